@@ -1,0 +1,158 @@
+// Package hosts reads, adds and removes Roster's registration in the
+// configuration files of MCP hosts.
+//
+// An edit changes only the bytes of Roster's own command and arguments. Other
+// servers, comments, layout, line ends, a byte-order mark and whatever the user
+// added to Roster's entry all stay. The old file is backed up, the new one
+// replaces it atomically, and a file that does not parse is never written.
+//
+// The package knows each host's file for the user, not those of projects, and
+// starts no program.
+package hosts
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// serverName is the key under which Roster is registered.
+const serverName = "roster"
+
+// A Host is an application that starts MCP servers.
+type Host struct {
+	Name    string // as typed after "roster install"
+	Title   string // as its makers write it
+	Restart string // a sentence: how to make it read its file again
+
+	locate    func(System) string
+	format    format
+	variables *regexp.Regexp // what the host would expand in an argument; nil if nothing
+}
+
+// System is what decides where the hosts keep their files.
+type System struct {
+	OS     string // a value of runtime.GOOS
+	Home   string
+	Getenv func(name string) string
+}
+
+var (
+	bracedVariable = regexp.MustCompile(`\$\{[^}]+\}`)
+	shellVariable  = regexp.MustCompile(`\$\{[^}]+\}|\$\w+`)
+)
+
+// All returns the supported hosts.
+func All() []Host {
+	return []Host{
+		{
+			Name: "claude-desktop", Title: "Claude Desktop",
+			Restart: "Quit Claude Desktop, from its menu or tray icon, and open it again.",
+			locate:  claudeDesktopFile,
+			format:  jsonFormat{servers: "mcpServers", plain: true},
+		},
+		{
+			Name: "claude-code", Title: "Claude Code",
+			Restart: "Start a new Claude Code session; /mcp lists its servers.",
+			locate: func(s System) string {
+				return filepath.Join(cmp.Or(s.Getenv("CLAUDE_CONFIG_DIR"), s.Home), ".claude.json")
+			},
+			format:    jsonFormat{servers: "mcpServers", typed: true, plain: true},
+			variables: bracedVariable,
+		},
+		{
+			Name: "vscode", Title: "VS Code",
+			Restart:   `Run "MCP: List Servers" in VS Code to see its servers.`,
+			locate:    func(s System) string { return filepath.Join(s.appData(), "Code", "User", "mcp.json") },
+			format:    jsonFormat{servers: "servers", typed: true},
+			variables: bracedVariable,
+		},
+		{
+			Name: "cursor", Title: "Cursor",
+			Restart:   "Restart Cursor.",
+			locate:    func(s System) string { return filepath.Join(s.Home, ".cursor", "mcp.json") },
+			format:    jsonFormat{servers: "mcpServers", typed: true},
+			variables: bracedVariable,
+		},
+		{
+			Name: "codex", Title: "Codex",
+			Restart: "Start a new Codex session; /mcp lists its servers.",
+			locate: func(s System) string {
+				return filepath.Join(cmp.Or(s.Getenv("CODEX_HOME"), filepath.Join(s.Home, ".codex")), "config.toml")
+			},
+			format: tomlFormat{},
+		},
+		{
+			Name: "gemini", Title: "Gemini CLI",
+			Restart: "Start Gemini CLI again, in a folder that it trusts; /mcp lists its servers.",
+			locate: func(s System) string {
+				return filepath.Join(cmp.Or(s.Getenv("GEMINI_CLI_HOME"), s.Home), ".gemini", "settings.json")
+			},
+			format:    jsonFormat{servers: "mcpServers"},
+			variables: shellVariable,
+		},
+	}
+}
+
+// Names returns the names of the supported hosts.
+func Names() []string {
+	var names []string
+	for _, h := range All() {
+		names = append(names, h.Name)
+	}
+	return names
+}
+
+// Find returns the host of that name, ignoring case.
+func Find(name string) (Host, bool) {
+	for _, h := range All() {
+		if strings.EqualFold(h.Name, name) {
+			return h, true
+		}
+	}
+	return Host{}, false
+}
+
+// File returns the path of the host's configuration file, which need not exist.
+func (h Host) File(s System) string { return h.locate(s) }
+
+// appData returns the folder in which desktop applications keep their settings.
+func (s System) appData() string {
+	switch s.OS {
+	case "windows":
+		return cmp.Or(s.Getenv("APPDATA"), filepath.Join(s.Home, "AppData", "Roaming"))
+	case "darwin":
+		return filepath.Join(s.Home, "Library", "Application Support")
+	default:
+		return cmp.Or(s.Getenv("XDG_CONFIG_HOME"), filepath.Join(s.Home, ".config"))
+	}
+}
+
+// claudeDesktopFile allows for the MSIX package on Windows, which sees its own
+// copy of a file in place of the one in %APPDATA%. Where only the latter exists
+// it is the one to edit: a new private copy would hide the servers listed in it.
+func claudeDesktopFile(s System) string {
+	name := filepath.Join("Claude", "claude_desktop_config.json")
+	shared := filepath.Join(s.appData(), name)
+	if s.OS != "windows" {
+		return shared
+	}
+
+	packages := filepath.Join(cmp.Or(s.Getenv("LOCALAPPDATA"), filepath.Join(s.Home, "AppData", "Local")), "Packages")
+	entries, _ := os.ReadDir(packages) // without the folder there is no package
+	var candidates []string
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "Claude_") {
+			candidates = append(candidates, filepath.Join(packages, entry.Name(), "LocalCache", "Roaming", name))
+		}
+	}
+	candidates = append(candidates, shared)
+	for _, path := range candidates {
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return candidates[0]
+}

@@ -1,0 +1,221 @@
+package hosts
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-json"
+	"github.com/tailscale/hujson"
+)
+
+// jsonFormat is JSON that may have comments and trailing commas.
+type jsonFormat struct {
+	servers string // the top-level key that holds the servers
+	typed   bool   // an entry says "type": "stdio"
+	plain   bool   // the host itself takes no comments or trailing commas
+}
+
+func (f jsonFormat) read(text string) (*Registration, error) {
+	if isBlank(text) {
+		return nil, nil
+	}
+	path := []string{f.servers, serverName}
+	found, err := walkJSON(text, path)
+	if err != nil {
+		return nil, err
+	}
+	last := found[len(found)-1]
+	if last.Value.Kind() != '{' && (len(found) == 1 || last.Value.Kind() != 'n') {
+		what := cmp.Or(strings.Join(path[:len(found)-1], "."), "the file")
+		return nil, fmt.Errorf("line %d: %s should be a JSON object", 1+strings.Count(text[:last.StartOffset], "\n"), what)
+	}
+	if len(found) <= len(path) || last.Value.Kind() == 'n' {
+		return nil, nil
+	}
+
+	var entry struct {
+		Command  string                     `json:"command"`
+		Args     []string                   `json:"args"`
+		Env      map[string]json.RawMessage `json:"env"`
+		Disabled bool                       `json:"disabled"`
+		URL      string                     `json:"url"`
+		HTTPURL  string                     `json:"httpUrl"`
+	}
+	standard := last.Clone()
+	standard.Standardize()
+	if err := json.Unmarshal(standard.Pack(), &entry); err != nil {
+		return nil, fmt.Errorf("in %s, command should be a string, args a list of strings and env an object: %w", strings.Join(path, "."), err)
+	}
+	r := &Registration{
+		Launch:   Launch{entry.Command, entry.Args},
+		Env:      make(map[string]string),
+		Disabled: entry.Disabled,
+		Remote:   entry.URL != "" || entry.HTTPURL != "",
+	}
+	for name, value := range entry.Env {
+		r.Env[name] = hujson.Literal(value).String() // VS Code allows numbers
+	}
+	if f.plain && !found[0].IsStandard() {
+		r.Warning = "the file has comments or trailing commas, and this host reads only plain JSON"
+	}
+	return r, nil
+}
+
+func (f jsonFormat) put(text string, launch Launch) (string, error) {
+	if isBlank(text) {
+		text = "{}" + lineEnding(text)
+	}
+	type field struct{ key, value string }
+	fields := []field{{"command", quote(launch.Command)}, {"args", quoteList(launch.Args)}}
+	if f.typed {
+		fields = slices.Insert(fields, 0, field{"type", quote("stdio")})
+	}
+	for _, field := range fields {
+		var err error
+		if text, err = setJSON(text, []string{f.servers, serverName, field.key}, field.value); err != nil {
+			return "", err
+		}
+	}
+	return text, nil
+}
+
+func (f jsonFormat) remove(text string) (string, error) {
+	path := []string{f.servers, serverName}
+	for { // a key that was written twice goes twice
+		found, err := walkJSON(text, path)
+		if err != nil || len(found) <= len(path) {
+			return text, err
+		}
+		text = cutMember(text, found[1], serverName)
+	}
+}
+
+// walkJSON parses text and returns its root, then the value at each key of
+// path for as far as the path exists.
+func walkJSON(text string, path []string) ([]*hujson.Value, error) {
+	root, err := hujson.Parse([]byte(text + "\n")) // the parser wants a last comment ended
+	if err != nil {
+		return nil, fmt.Errorf("not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
+	}
+	found := []*hujson.Value{&root}
+	for _, key := range path {
+		members := membersOf(found[len(found)-1])
+		i := lastMember(members, key)
+		if i < 0 {
+			break
+		}
+		found = append(found, &members[i].Value)
+	}
+	return found, nil
+}
+
+func membersOf(value *hujson.Value) []hujson.ObjectMember {
+	if object, ok := value.Value.(*hujson.Object); ok {
+		return object.Members
+	}
+	return nil
+}
+
+// lastMember finds the member that counts for a host when a key is repeated.
+func lastMember(members []hujson.ObjectMember, key string) int {
+	for i, member := range slices.Backward(members) {
+		if name, ok := member.Name.Value.(hujson.Literal); ok && name.String() == key {
+			return i
+		}
+	}
+	return -1
+}
+
+// setJSON puts value at path, making the objects that lead to it.
+func setJSON(text string, path []string, value string) (string, error) {
+	for {
+		found, err := walkJSON(text, path)
+		if err != nil {
+			return "", err
+		}
+		depth := len(found) - 1
+		last := found[depth]
+		switch {
+		case depth == len(path):
+			return text[:last.StartOffset] + value + text[last.EndOffset:], nil
+		case last.Value.Kind() != '{':
+			text = text[:last.StartOffset] + "{}" + text[last.EndOffset:]
+		default:
+			text = appendMember(text, last, quote(path[depth])+": {}", indentStep(text, found[0]))
+		}
+	}
+}
+
+// indentStep returns one level of the file's indentation.
+func indentStep(text string, root *hujson.Value) string {
+	step := ""
+	if members := membersOf(root); len(members) > 0 {
+		step = indentAt(text, members[0].Name.StartOffset)
+	}
+	return cmp.Or(step, "  ")
+}
+
+// appendMember adds member at the end of object, after any comments, laid out
+// as its neighbours are.
+func appendMember(text string, object *hujson.Value, member, step string) string {
+	closing := object.EndOffset - 1
+	at := len(strings.TrimRight(text[:closing], whitespace))
+	if at > object.StartOffset+1 && lineEnd(text, at) < closing {
+		at = lineEnd(text, at) // spaces at the end of a line stay there
+	}
+	newline, outer := lineEnding(text), indentAt(text, object.StartOffset)
+	oneLine := !strings.Contains(text[object.StartOffset:closing], "\n")
+
+	members := membersOf(object)
+	if len(members) == 0 {
+		return text[:at] + newline + outer + step + member + newline + outer + text[closing:]
+	}
+	last := members[len(members)-1]
+	if oneLine {
+		member = " " + member
+	} else {
+		member = newline + indentAt(text, last.Name.StartOffset) + member
+	}
+	if commaAfter(text, last) >= 0 {
+		return text[:at] + member + "," + text[at:]
+	}
+	end := last.Value.EndOffset
+	return text[:end] + "," + text[end:at] + member + text[at:]
+}
+
+// cutMember removes key from object, with one comma. Comments around it stay.
+func cutMember(text string, object *hujson.Value, key string) string {
+	members := membersOf(object)
+	i := lastMember(members, key)
+	start, end := members[i].Name.StartOffset, members[i].Value.EndOffset
+
+	before, after := text[:start], text[end:]
+	if comma := commaAfter(text, members[i]); comma >= 0 {
+		after = text[end:comma] + text[comma+1:]
+	} else if i > 0 {
+		comma = commaAfter(text, members[i-1])
+		before = text[:comma] + text[comma+1:start]
+	}
+
+	tail := len(text) - object.EndOffset + 1 // the closing brace and all that follows
+	if isBlank(before[object.StartOffset+1:]) && isBlank(after[:len(after)-tail]) {
+		return before[:object.StartOffset+1] + after[len(after)-tail:]
+	}
+	if line := lineStart(before, len(before)); isBlank(before[line:]) {
+		if _, rest, _ := strings.Cut(after, "\n"); isBlank(after[:len(after)-len(rest)]) {
+			return before[:line] + rest // it had its lines to itself
+		}
+		return before + strings.TrimLeft(after, " ")
+	}
+	return strings.TrimSuffix(before, " ") + after
+}
+
+// commaAfter returns the offset of the comma that follows member, or -1.
+func commaAfter(text string, member hujson.ObjectMember) int {
+	if at := member.Value.EndOffset + len(member.Value.AfterExtra); text[at] == ',' {
+		return at
+	}
+	return -1
+}
