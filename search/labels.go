@@ -1,8 +1,6 @@
 package search
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,20 +10,21 @@ import (
 
 const (
 	maxLabelBytes   = 256 // a longer query is not an id
-	minPrefixBytes  = 2
-	minPartialBytes = 3 // shorter text abbreviates almost anything
-	minTypoBytes    = 4 // shorter words are one edit from too many others
+	minLikeBytes    = 2   // one letter is like too many ids
+	minPartialBytes = 3   // shorter text abbreviates almost anything
 )
 
 // A label is a document's id or name, in the form that queries are compared in.
 type label struct {
 	slug    string
 	letters uint32 // letterSet(slug)
+	doc     int32
+	isName  bool
 }
 
 func newLabel(text string) label {
 	s := slug(text)
-	return label{s, letterSet(s)}
+	return label{slug: s, letters: letterSet(s)}
 }
 
 // slug folds text and joins its words with hyphens. It returns text itself,
@@ -82,11 +81,13 @@ func (l label) compare(query label, loosest likeness) likeness {
 		return unlike
 	case q == l.slug:
 		return sameSlug
-	case loosest >= prefix && len(q) >= minPrefixBytes && strings.HasPrefix(l.slug, q):
+	case len(q) < minLikeBytes:
+		return unlike
+	case loosest >= prefix && strings.HasPrefix(l.slug, q):
 		return prefix
-	case loosest >= oneEdit && max(len(q), len(l.slug)) >= minTypoBytes && oneEditApart(q, l.slug):
+	case loosest >= oneEdit && len(l.slug) >= minPartialBytes && oneEditApart(q, l.slug):
 		return oneEdit
-	case loosest < vowelless || missing != 0 || len(q) < minPartialBytes || !isSubsequence(q, l.slug):
+	case loosest < vowelless || missing != 0 || !isSubsequence(q, l.slug):
 		return unlike
 	case sameConsonants(q, l.slug):
 		return vowelless
@@ -153,49 +154,4 @@ func abbreviates(short, long string) bool {
 		}
 	}
 	return false
-}
-
-// A labelMatch is a document whose id or name resembles the query.
-type labelMatch struct {
-	doc      int
-	likeness likeness
-	byName   bool
-}
-
-// matchLabels returns the kept documents whose id or name resembles the query
-// at least as closely as loosest, best first.
-func (x *Index) matchLabels(q Query, loosest likeness) []labelMatch {
-	text := strings.TrimSpace(q.Text)
-	if len(text) > maxLabelBytes {
-		return nil
-	}
-	query := newLabel(text)
-	if query.slug == "" {
-		return nil
-	}
-	var matches []labelMatch
-	for doc := range x.docs {
-		d := &x.docs[doc]
-		m := labelMatch{doc: doc, likeness: d.idLabel.compare(query, loosest)}
-		if m.likeness == sameSlug && strings.EqualFold(d.id, text) {
-			m.likeness = sameID
-		}
-		if d.nameLabel.slug != "" {
-			if name := d.nameLabel.compare(query, loosest); name < m.likeness {
-				m.likeness, m.byName = name, true
-			}
-		}
-		if m.likeness != unlike && (q.Keep == nil || q.Keep(doc)) {
-			matches = append(matches, m)
-		}
-	}
-	slices.SortFunc(matches, func(a, b labelMatch) int {
-		da, db := &x.docs[a.doc], &x.docs[b.doc]
-		return cmp.Or(
-			cmp.Compare(a.likeness, b.likeness),
-			cmp.Compare(x.standing[b.doc], x.standing[a.doc]),
-			cmp.Compare(len(da.idLabel.slug), len(db.idLabel.slug)),
-			cmp.Compare(a.doc, b.doc))
-	})
-	return matches
 }

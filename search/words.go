@@ -168,6 +168,9 @@ func isASCII(s string) bool {
 // appendParts appends the parts of a word such as "parseHTTPHeader" or
 // "python3", and nothing for a word that has only one.
 func appendParts(parts []string, word string) []string {
+	if word == "JavaScript" || word == "TypeScript" { // not about Java, or types
+		return parts
+	}
 	isLower := func(i int) bool { return i < len(word) && word[i]-'a' < 26 }
 	isUpper := func(i int) bool { return word[i]-'A' < 26 }
 	start := 0
