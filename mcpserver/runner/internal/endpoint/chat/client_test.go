@@ -1,0 +1,315 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/iotest"
+	"testing/synctest"
+	"time"
+)
+
+// An answer is one scripted response.
+type answer struct {
+	status     int // 200 if zero
+	retryAfter string
+	body       string
+	hang       bool  // after the body, stay open and silent
+	err        error // in place of a response
+}
+
+// A script is a transport that gives its answers in turn, and repeats the last.
+// Bodies arrive a byte at a time.
+type script struct {
+	answers  []answer
+	requests []*http.Request
+	bodies   []string
+	times    []time.Time
+}
+
+func (s *script) RoundTrip(r *http.Request) (*http.Response, error) {
+	a := s.answers[min(len(s.requests), len(s.answers)-1)]
+	sent, _ := io.ReadAll(r.Body)
+	s.requests, s.bodies, s.times = append(s.requests, r), append(s.bodies, string(sent)), append(s.times, time.Now())
+	if a.err != nil {
+		return nil, a.err
+	}
+	body := iotest.OneByteReader(strings.NewReader(a.body))
+	if a.hang {
+		body = io.MultiReader(body, readerFunc(func([]byte) (int, error) {
+			<-r.Context().Done()
+			return 0, r.Context().Err()
+		}))
+	}
+	return &http.Response{StatusCode: cmp.Or(a.status, 200), Header: http.Header{"Retry-After": {a.retryAfter}}, Body: io.NopCloser(body), Request: r}, nil
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func scripted(api API, answers ...answer) (*Client, *script) {
+	s := &script{answers: answers}
+	return &Client{API: api, BaseURL: &url.URL{Scheme: "http", Host: "127.0.0.1"}, Transport: s}, s
+}
+
+func send(ctx context.Context, c *Client) (string, Reply, error) {
+	var text strings.Builder
+	req := Request{Model: "m", MaxTokens: 9, Messages: []Message{{Role: User, Text: "Hi"}}}
+	reply, err := c.Send(ctx, req, func(s string) { text.WriteString(s) })
+	return text.String(), reply, err
+}
+
+func stream(events ...string) string {
+	return "data: " + strings.Join(events, "\n\ndata: ") + "\n\n"
+}
+
+// A wire is an API with its way of saying "Hello", and of then stopping.
+type wire struct {
+	api        func() API
+	hello, end string
+}
+
+var wires = map[string]wire{
+	"openai": {OpenAI,
+		stream(`{"choices":[{"delta":{"content":"Hello"}}]}`),
+		stream(`{"choices":[{"delta":{},"finish_reason":"stop"}]}`, "[DONE]")},
+	"anthropic": {Anthropic,
+		stream(`{"type":"content_block_delta","delta":{"type":"text_delta","text":"Hello"}}`),
+		stream(`{"type":"message_delta","delta":{"stop_reason":"end_turn"}}`, `{"type":"message_stop"}`)},
+}
+
+// eachWire runs f for both APIs, on a fake clock.
+func eachWire(t *testing.T, f func(*testing.T, wire)) {
+	for name, w := range wires {
+		t.Run(name, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { f(t, w) }) })
+	}
+}
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Errorf("error = %v, want it to say %q", err, part)
+		}
+	}
+}
+
+const overloaded = `{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`
+
+func TestRetriesWithBackOff(t *testing.T) {
+	eachWire(t, func(t *testing.T, w wire) {
+		c, s := scripted(w.api(), answer{status: 503}, answer{err: io.EOF}, answer{body: stream(overloaded)}, answer{status: 429}, answer{body: w.hello + w.end})
+		retries := 0
+		c.OnRetry = func(error) { retries++ }
+		if text, _, err := send(t.Context(), c); text != "Hello" || err != nil || retries != 4 {
+			t.Fatalf("got %q, %v after %d retries; want Hello after 4", text, err, retries)
+		}
+		for i := range 4 {
+			if wait, least := s.times[i+1].Sub(s.times[i]), firstDelay<<i; wait < least || wait > least*5/4 {
+				t.Errorf("wait %d was %v, want %v and up to a quarter more", i+1, wait, least)
+			}
+		}
+	})
+}
+
+func TestRetryAfter(t *testing.T) {
+	eachWire(t, func(t *testing.T, w wire) {
+		for _, header := range []string{time.Now().Add(30 * time.Second).UTC().Format(http.TimeFormat), "30"} {
+			c, s := scripted(w.api(), answer{status: 429, retryAfter: header}, answer{body: w.hello + w.end})
+			if _, _, err := send(t.Context(), c); err != nil {
+				t.Fatal(err)
+			}
+			if wait := s.times[1].Sub(s.times[0]); wait != 30*time.Second {
+				t.Errorf("Retry-After: %s was a wait of %v", header, wait)
+			}
+		}
+	})
+}
+
+func TestFailures(t *testing.T) {
+	tests := []struct {
+		name     string
+		answer   answer
+		requests int
+		want     []string
+	}{
+		{"always busy", answer{status: 529, body: overloaded}, 5, []string{"gave up after 5 attempts", "HTTP 529: Overloaded"}},
+		{"long wait", answer{status: 429, retryAfter: "3600"}, 1, []string{"try again in 1h0m0s"}},
+		{"no quota", answer{status: 429, body: `{"error":{"message":"Out of credit","type":"insufficient_quota"}}`}, 1, []string{"Out of credit"}},
+		{"bad key", answer{status: 401, body: `{"error":{"message":"Wrong key"}}`}, 1, []string{"api_key_env", "401", "Wrong key"}},
+		{"OpenAI model", answer{status: 404, body: `{"error":{"message":"No such thing","code":"model_not_found"}}`}, 1, []string{"model is unknown"}},
+		{"Anthropic model", answer{status: 404, body: `{"type":"error","error":{"type":"not_found_error","message":"model: m"}}`}, 1, []string{"model is unknown"}},
+		{"Ollama model", answer{status: 404, body: `{"error":"model 'm' not found"}`}, 1, []string{"model is unknown", "'m'"}},
+		{"wrong path", answer{status: 404, body: "404 page not found"}, 1, []string{"check base_url"}},
+		{"OpenAI context", answer{status: 400, body: `{"error":{"message":"Too much","code":"context_length_exceeded"}}`}, 1, []string{"context size", "brief_chars"}},
+		{"Anthropic context", answer{status: 400, body: `{"error":{"message":"prompt is too long: 9 tokens > 8 maximum"}}`}, 1, []string{"context size", "9 tokens"}},
+		{"llama.cpp context", answer{status: 500, body: `{"error":{"code":500,"message":"Too much","type":"exceed_context_size_error"}}`}, 1, []string{"context size"}},
+		{"vLLM context", answer{status: 400, body: `{"object":"error","message":"The maximum context length is 8 tokens","code":400}`}, 1, []string{"context size"}},
+		{"web page", answer{body: "<html>\n<h1>Welcome</h1>\n</html>"}, 1, []string{"not an event stream", "Welcome"}},
+		{"error as 200", answer{body: `{"error":"Unexpected endpoint"}`}, 1, []string{"not an event stream", "Unexpected endpoint"}},
+		{"empty stream", answer{}, 1, []string{"stream stopped"}},
+		{"not JSON", answer{body: stream("hello")}, 1, []string{"check the runner's kind"}},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			eachWire(t, func(t *testing.T, w wire) {
+				c, s := scripted(w.api(), tt.answer)
+				_, _, err := send(t.Context(), c)
+				wantError(t, err, tt.want...)
+				if len(s.requests) != tt.requests || errors.Is(err, ErrToolsRejected) {
+					t.Errorf("%d requests and %v, want %d and nothing about tools", len(s.requests), err, tt.requests)
+				}
+			})
+		})
+	}
+}
+
+func TestFailureAfterTextIsFinal(t *testing.T) {
+	tests := []struct {
+		after answer
+		want  string
+	}{
+		{answer{body: stream(overloaded)}, "error in mid-stream: Overloaded"},
+		{answer{body: "error: {\"code\":500,\"message\":\"Out of memory\"}\n\n"}, "error in mid-stream: Out of memory"},
+		{answer{body: stream(`{"error":{"message":"tools are not supported"}}`)}, "not supported"},
+		{answer{}, "stream stopped"},
+		{answer{body: `data: {"choi`}, "stream stopped"},
+		{answer{hang: true}, "sent nothing for 15 minutes"},
+	}
+	eachWire(t, func(t *testing.T, w wire) {
+		for _, tt := range tests {
+			tt.after.body = w.hello + tt.after.body
+			c, s := scripted(w.api(), tt.after)
+			text, _, err := send(t.Context(), c)
+			wantError(t, err, tt.want)
+			if text != "Hello" || len(s.requests) != 1 || errors.Is(err, ErrToolsRejected) {
+				t.Errorf("%s: got %q from %d requests, want Hello from one and no cause to ask again", tt.want, text, len(s.requests))
+			}
+		}
+	})
+}
+
+func TestToolsRejected(t *testing.T) {
+	for _, a := range []answer{
+		{status: 400, body: `{"error":{"message":"library/gemma:2b does not support tools"}}`},
+		{status: 500, body: `{"error":{"code":500,"message":"tools param requires --jinja flag","type":"server_error"}}`},
+		{status: 500, body: `{"code":500,"message":"Unsupported param: tools","type":"server_error"}`},
+		{status: 400, body: `{"object":"error","message":"\"auto\" tool choice requires --enable-auto-tool-choice"}`},
+		{status: 404, body: `{"error":{"message":"No endpoints found that support tool use"}}`},
+		{status: 422, body: `{"detail":[{"loc":["body","tools"],"msg":"Extra inputs are not permitted"}]}`},
+	} {
+		c, s := scripted(OpenAI(), a)
+		if _, _, err := send(t.Context(), c); !errors.Is(err, ErrToolsRejected) || len(s.requests) != 1 {
+			t.Errorf("%s: got %v after %d requests, want ErrToolsRejected at once", a.body, err, len(s.requests))
+		}
+	}
+}
+
+func TestRefusedFieldIsDropped(t *testing.T) {
+	for _, tt := range []struct{ wire, refusal, field string }{
+		{"openai", "Unknown field: stream_options", `"stream_options"`},
+		{"openai", "Use 'max_completion_tokens' instead", `"max_tokens"`},
+		{"anthropic", "Unknown field: cache_control", `"cache_control"`},
+	} {
+		// The refusal repeats, which shows that a request is adapted only once.
+		c, s := scripted(wires[tt.wire].api(), answer{status: 400, body: tt.refusal})
+		_, _, err := send(t.Context(), c)
+		wantError(t, err, tt.refusal)
+		if len(s.bodies) != 2 || !strings.Contains(s.bodies[0], tt.field) || strings.Contains(s.bodies[1], tt.field) {
+			t.Errorf("requests = %q, want one with %s and one without", s.bodies, tt.field)
+		}
+	}
+}
+
+func TestCancelEndsAnyWait(t *testing.T) {
+	eachWire(t, func(t *testing.T, w wire) {
+		for _, a := range []answer{{status: 429, retryAfter: "60"}, {body: w.hello, hang: true}} {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			c, _ := scripted(w.api(), a)
+			start := time.Now()
+			if _, _, err := send(ctx, c); !errors.Is(err, context.DeadlineExceeded) || time.Since(start) != time.Second {
+				t.Errorf("got %v after %v, want the context's error after 1s", err, time.Since(start))
+			}
+			cancel()
+		}
+	})
+}
+
+func TestNoKeyFollowsARedirect(t *testing.T) {
+	var reached atomic.Int32
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Add(1) }))
+	defer other.Close()
+	for _, status := range []int{301, 302, 303, 307, 308} {
+		server := httptest.NewServer(http.RedirectHandler(other.URL+"/v1?ticket=private", status))
+		base, _ := url.Parse(server.URL)
+		for _, w := range wires {
+			_, _, err := send(t.Context(), &Client{API: w.api(), BaseURL: base, Key: "dummy"})
+			wantError(t, err, "redirects to "+other.URL+"/v1,")
+		}
+		server.Close()
+	}
+	if n := reached.Load(); n != 0 {
+		t.Errorf("the other server got %d requests", n)
+	}
+}
+
+func TestRefusedConnection(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	server.Close()
+	base, _ := url.Parse(server.URL + "/v1?key=private")
+	base.User = url.UserPassword("me", "private")
+	_, _, err := send(t.Context(), &Client{API: OpenAI(), BaseURL: base})
+	wantError(t, err, server.URL, "check that the server is running", "refused")
+	if strings.Contains(err.Error(), "private") {
+		t.Errorf("error = %v, with a secret part of the URL", err)
+	}
+}
+
+func TestAddressAndKey(t *testing.T) {
+	for _, tt := range []struct{ wire, base, want string }{
+		{"openai", "", "/v1/chat/completions"},
+		{"openai", "/", "/v1/chat/completions"},
+		{"openai", "/v1/", "/v1/chat/completions"},
+		{"openai", "/v1/chat/completions", "/v1/chat/completions"},
+		{"openai", "/beta/openai?api-version=1", "/beta/openai/chat/completions?api-version=1"},
+		{"anthropic", "", "/v1/messages"},
+		{"anthropic", "/v1/", "/v1/messages"},
+		{"anthropic", "/v1/messages", "/v1/messages"},
+		{"anthropic", "/gateway", "/gateway/v1/messages"},
+	} {
+		w := wires[tt.wire]
+		c, s := scripted(w.api(), answer{body: w.hello + w.end})
+		c.BaseURL, _ = url.Parse("http://127.0.0.1" + tt.base)
+		c.Key = "dummy"
+		if _, _, err := send(t.Context(), c); err != nil {
+			t.Fatal(err)
+		}
+		r := s.requests[0]
+		if got := r.URL.String(); got != "http://127.0.0.1"+tt.want {
+			t.Errorf("%s at %q went to %s, want %s", tt.wire, tt.base, got, tt.want)
+		}
+		want := map[string]string{"openai": "Bearer dummy|", "anthropic": "|dummy"}[tt.wire]
+		if got := r.Header.Get("Authorization") + "|" + r.Header.Get("X-Api-Key"); got != want {
+			t.Errorf("%s: Authorization|X-Api-Key = %q, want %q", tt.wire, got, want)
+		}
+	}
+}
+
+func TestEndlessReplyEnds(t *testing.T) {
+	flood := readerFunc(func(p []byte) (int, error) { return len(p), nil })
+	body := &watchedBody{body: flood, silence: time.NewTimer(time.Hour)}
+	if n, err := io.Copy(io.Discard, body); !errors.Is(err, errReplySize) || n < maxReplyBytes {
+		t.Errorf("read %d bytes and got %v", n, err)
+	}
+	if err := OpenAI().decode(flood, &Reply{}, nil); !errors.Is(err, errEventSize) {
+		t.Errorf("an endless line gave %v", err)
+	}
+}

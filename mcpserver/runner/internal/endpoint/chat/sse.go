@@ -1,0 +1,92 @@
+package chat
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"github.com/goccy/go-json"
+)
+
+// maxEventBytes leaves room for a server that sends a whole file's worth of
+// arguments in one event.
+const maxEventBytes = 16 << 20
+
+// errStopped is the failure of a stream that ends before its reply does.
+var errStopped = errors.New("the stream stopped before the reply was complete")
+
+// An event is one server-sent event.
+type event struct {
+	name string
+	data []byte // valid until the next event
+}
+
+// events yields the events of a stream, then at most one error. It leaves out an
+// event that the end of the stream cut short.
+func events(body io.Reader) iter.Seq2[event, error] {
+	return func(yield func(event, error) bool) {
+		lines := bufio.NewScanner(body)
+		lines.Buffer(nil, maxEventBytes)
+		var (
+			current event
+			stray   []byte // what a server sent in place of events
+			started bool
+		)
+		for lines.Scan() {
+			line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))
+			field, value, _ := bytes.Cut(line, []byte(":"))
+			value = bytes.TrimPrefix(value, []byte(" "))
+			switch string(field) {
+			case "": // a comment, or the blank line that ends an event
+				if len(line) > 0 {
+					continue
+				}
+				if len(bytes.TrimSpace(current.data)) > 0 && !yield(current, nil) {
+					return
+				}
+				current = event{data: current.data[:0]}
+			case "event":
+				current.name = string(value)
+			case "error": // how older llama.cpp servers report one
+				current.name = "error"
+				fallthrough
+			case "data":
+				started = true
+				current.data = append(append(current.data, value...), '\n')
+				if len(current.data) > maxEventBytes {
+					yield(event{}, errEventSize)
+					return
+				}
+			case "id", "retry":
+			default:
+				if len(stray) < maxErrorBytes {
+					stray = append(append(stray, line...), '\n')
+				}
+			}
+		}
+		switch err := lines.Err(); {
+		case errors.Is(err, bufio.ErrTooLong):
+			yield(event{}, errEventSize)
+		case err != nil:
+			yield(event{}, fmt.Errorf("%w: %w", errStopped, err))
+		case !started && len(stray) > 0:
+			yield(event{}, fmt.Errorf("the answer is not an event stream; check base_url and the runner's kind: %s", parseError(stray).message))
+		case complete(current.data): // some servers omit the last blank line
+			yield(current, nil)
+		}
+	}
+}
+
+var errEventSize = fmt.Errorf("the stream has an event of more than %d MiB", maxEventBytes>>20)
+
+// complete reports whether data is a whole event of either API.
+func complete(data []byte) bool {
+	return isDone(data) || json.Valid(data)
+}
+
+func isDone(data []byte) bool {
+	return string(bytes.TrimSpace(data)) == "[DONE]"
+}
