@@ -1,0 +1,171 @@
+package security
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A span is a secret in a text.
+type span struct {
+	start, end int
+	from, to   int // the text that shows it to be one, such as its variable's name
+	name       string
+}
+
+// A scan is one search of a text for secrets.
+//
+// A stream redacts its text piece by piece, cutting after separators, and must
+// get the same result as one pass over the whole. So a rule that reads across a
+// separator keeps to three terms: it calls wait when the text ends too early to
+// tell, its span's from and to cover all that it relied on, and what it rejects
+// it also rejects when the text is cut short.
+type scan struct {
+	text    string
+	spans   []span
+	pending int // more text could change the verdict from here on
+
+	// How far runs have been read, so that nested prefixes do not read them again.
+	tokenEnd, jwtEnd, urlEnd, valueEnd int
+}
+
+type rule uint8
+
+const (
+	ruleFormat rule = iota
+	ruleJWT
+	ruleAzure
+	ruleKeyBlock
+	ruleURL
+	ruleDataURL
+	ruleScheme
+	ruleAssignment
+)
+
+// An anchor is the text that makes a rule worth trying.
+type anchor struct {
+	text    string
+	anyCase bool
+	rule    rule
+	format  *format
+}
+
+type anchorIndex struct {
+	sieve   sieve
+	buckets [sieveBuckets][]anchor
+}
+
+var anchors = sync.OnceValue(func() *anchorIndex {
+	x := new(anchorIndex)
+	// Patterns in one bucket mix their bytes and so match more than they should.
+	// Those made of common letters or shorter than the sieve get buckets apart.
+	add := func(bucket int, a anchor) {
+		x.buckets[bucket] = append(x.buckets[bucket], a)
+		x.sieve.add(a.text, bucket)
+		if a.anyCase {
+			x.sieve.add(strings.ToUpper(a.text), bucket)
+		}
+	}
+	for bucket, word := range []string{"pass", "secret", "token", "key", "credential"} {
+		add(bucket, anchor{text: word, anyCase: true, rule: ruleAssignment})
+	}
+	add(5, anchor{text: "pwd", anyCase: true, rule: ruleAssignment})
+	add(5, anchor{text: "sig=", rule: ruleAssignment})
+	add(6, anchor{text: "bearer", anyCase: true, rule: ruleScheme})
+	add(6, anchor{text: "basic", anyCase: true, rule: ruleScheme})
+	add(7, anchor{text: "Q~", rule: ruleAzure})
+	add(7, anchor{text: "://", rule: ruleURL})
+	add(8, anchor{text: "eyJ", rule: ruleJWT})
+	add(8, anchor{text: "-BEGIN ", rule: ruleKeyBlock})
+	add(8, anchor{text: ";base64,", rule: ruleDataURL})
+	for i := range formats {
+		for prefix := range strings.FieldsSeq(formats[i].prefixes) {
+			bucket := 11 + int(prefix[0])%5
+			if len(prefix) < sieveWidth {
+				bucket = 9
+			} else if !lower.all(prefix[:sieveWidth]) && lower.has(prefix[0]) {
+				bucket = 10
+			}
+			add(bucket, anchor{text: prefix, format: &formats[i]})
+		}
+	}
+	return x
+})
+
+// find returns the secrets in text in order, overlaps merged, and the offset
+// from which more text could change the answer.
+func (f *Filter) find(text string) (spans []span, pending int) {
+	s := scan{text: text, pending: len(text)}
+	x := anchors()
+	run := nextLongRun(text, 0)
+	for at, buckets := x.sieve.next(text, 0); ; at, buckets = x.sieve.next(text, at+1) {
+		for run < at { // in step with the anchors, which say where URLs are
+			run = nextLongRun(text, s.base64(run))
+		}
+		if buckets == 0 {
+			break
+		}
+		for ; buckets != 0; buckets &= buckets - 1 {
+			bucket := x.buckets[bits.TrailingZeros16(buckets)]
+			for i := range bucket {
+				s.try(&bucket[i], at)
+			}
+		}
+	}
+	f.known.find(&s)
+	return merge(s.spans), s.pending
+}
+
+// try applies a's rule if a is at i.
+func (s *scan) try(a *anchor, i int) {
+	end := i + len(a.text)
+	if end > len(s.text) || s.text[i]|0x20 != a.text[0]|0x20 {
+		return
+	}
+	if found := s.text[i:end]; found != a.text && (!a.anyCase || !strings.EqualFold(found, a.text)) {
+		return
+	}
+	switch a.rule {
+	case ruleFormat:
+		s.token(a.format, i, end)
+	case ruleJWT:
+		s.jwt(i)
+	case ruleAzure:
+		s.azure(i)
+	case ruleKeyBlock:
+		s.keyBlock(i, end)
+	case ruleURL:
+		s.urlPassword(i, end)
+		s.url(end)
+	case ruleDataURL:
+		s.url(end)
+	case ruleScheme:
+		s.scheme(i, end)
+	case ruleAssignment:
+		s.assignment(i)
+	}
+}
+
+func (s *scan) add(name string, start, end int) {
+	s.spans = append(s.spans, span{start, end, start, end, name})
+}
+
+func (s *scan) wait(from int) { s.pending = min(s.pending, from) }
+
+func merge(spans []span) []span {
+	if len(spans) < 2 {
+		return spans
+	}
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	merged := spans[:1]
+	for _, next := range spans[1:] {
+		if last := &merged[len(merged)-1]; next.start <= last.end {
+			last.end, last.from, last.to = max(last.end, next.end), min(last.from, next.from), max(last.to, next.to)
+		} else {
+			merged = append(merged, next)
+		}
+	}
+	return merged
+}

@@ -1,0 +1,79 @@
+package security
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+)
+
+// This file judges a value whose label says that it is a secret. In code and
+// documentation most such values are references or examples.
+
+// isPlaceholder reports whether value stands for a secret and is not one.
+func isPlaceholder(value string) bool {
+	if strings.IndexByte("$<{[%*(", value[0]) >= 0 && !strings.ContainsAny(value[1:], "!#^&") ||
+		strings.Contains(value, Redacted) || strings.Contains(value, "...") || isFiller(value) {
+		return true
+	}
+	for _, word := range []string{"example", "your", "xxxx", "changeme", "placeholder", "${", "{{"} {
+		if containsFold(value, word) {
+			return true
+		}
+	}
+	generic := func(word string) bool { return len(word) <= len(value) && containsFold(value, word) }
+	return digit.count(value) == 0 && (letter | dash).all(value) &&
+		slices.ContainsFunc([]string{"pass", "pwd", "secret", "token", "key"}, generic)
+}
+
+// isOpaque reports whether value looks made by a machine.
+func isOpaque(value string) bool {
+	const shortest = 16
+	if len(value) < shortest || !(padded | dot | tilde).all(strings.ReplaceAll(value, "%", "")) {
+		return false
+	}
+	mixed := digit.count(value) >= 2 || upper.count(value)*4 >= len(value) && lower.count(value)*4 >= len(value)
+	return mixed && letter.count(value) > 0 && !isName(value) && !isPlaceholder(value)
+}
+
+// isPassword reports whether value could be a password that a person chose.
+// Without quotes it must not read as a name in code.
+func isPassword(value string, quoted bool) bool {
+	const shortest = 8
+	if len(value) < shortest || letter.count(value) == 0 || strings.Contains(value, "://") || isPlaceholder(value) {
+		return false
+	}
+	if !quoted && (strings.ContainsAny(value, "[]") || strings.ContainsAny(value, "./_") && isName(value)) {
+		return false
+	}
+	return digit.count(value) > 0 || quoted && strings.ContainsAny(value, "!@#%^&*")
+}
+
+// isName reports whether s reads as an identifier or a path: several words, and
+// little else.
+func isName(s string) bool {
+	joints := (dash | dot | plusSlash).count(s)
+	if lower.count(s) == 0 && joints > 0 {
+		return isPhrase(s)
+	}
+	several := joints > 0 || upper.count(s) > 0 && longestRun(lower, s) <= 15 && longestRun(upper, s) <= 5
+	return several && longestRun(digit, s) <= 4 && (wordBytes(s)+joints)*5 >= len(s)*4
+}
+
+// isUserPassword reports whether value is "user:password" in base64.
+func isUserPassword(value string) bool {
+	var buf [sample]byte
+	if len(value) < 8 {
+		return false
+	}
+	n, err := base64.StdEncoding.Decode(buf[:], []byte(value))
+	return err == nil && slices.Contains(buf[:n], ':') && printable.all(string(buf[:n]))
+}
+
+func containsFold(s, word string) bool {
+	for i := 0; i+len(word) <= len(s); i++ {
+		if s[i]|0x20 == word[0]|0x20 && strings.EqualFold(s[i:i+len(word)], word) {
+			return true
+		}
+	}
+	return false
+}
