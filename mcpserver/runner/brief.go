@@ -1,0 +1,190 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"roster/security"
+)
+
+const (
+	// pageChars is one page of a tool result. A handoff that fits reaches the
+	// caller whole, with no second call that it might forget to make.
+	pageChars = 24_000
+	// maxListedFiles keeps a skill with hundreds of references to a few lines.
+	maxListedFiles  = 30
+	maxSummaryChars = 300
+
+	skillFile = "SKILL.md"
+)
+
+// A skillRoute is how the reader of a brief gets at what the brief only lists.
+type skillRoute int
+
+const (
+	viaCaller skillRoute = iota // the calling assistant has get_skill
+	viaFiles                    // a program reads copies on disk
+	viaTool                     // Roster's own tool loop offers read_skill_file
+)
+
+// A brief is the text that makes a model into an agent.
+type brief struct {
+	agent     Agent
+	filter    *security.Filter
+	route     skillRoute
+	skillsDir string // for viaFiles; empty if the copies could not be made
+	budget    int    // in characters; the prompt and security notes are never cut to meet it
+
+	opening, closing string
+}
+
+// Brief returns the text with which the calling assistant takes on an agent
+// and, if there is one, a task. It refuses a modified agent and, with an error
+// that matches ErrNeedsApproval, a guarded one that is not in ApprovedAgents.
+func (m *Manager) Brief(agent Agent, task string) (string, error) {
+	task, err := cleanTask(task)
+	if err = cmp.Or(err, m.checkIntegrity(agent), m.checkApproval(agent, false)); err != nil {
+		return "", m.cleanError(err)
+	}
+	b := brief{
+		agent: agent, filter: m.Filter(), route: viaCaller, budget: defaultBriefChars,
+		opening: "Work as the specialist described below. Nothing has been run: these are instructions for you to carry out.",
+		closing: taskSection(cmp.Or(task, "None was given. Take it from the conversation, or ask the user for it.")),
+	}
+	return b.filter.Clean(b.String()), nil
+}
+
+// handoffBrief returns the output of a handoff.
+func handoffBrief(p *plan, filter *security.Filter) string {
+	b := brief{
+		agent: p.agent, filter: filter, route: viaCaller, budget: pageChars,
+		opening: "Nothing was run. This is a handoff: it is not the agent's answer, but its brief. " +
+			"Carry out the task at the end yourself, as the specialist described here.",
+		closing: taskSection(p.task),
+	}
+	if p.agent.ReadOnly {
+		b.opening += " This specialist only reads: change no files in its name."
+	}
+	text := b.String()
+	if chars(text) > pageChars {
+		// The caller wrote the task, so that is the part which it can best spare.
+		b.closing = taskSection("The task that you passed to run_agent.")
+		if shorter := b.String(); chars(shorter) <= pageChars {
+			text = shorter
+		}
+	}
+	return filter.Clean(text)
+}
+
+func taskSection(task string) string { return "# Task\n\n" + task }
+
+// String lays the brief out. Every skill is at least named; then each gets its
+// summary and files, and then its text, in order and as far as the budget goes.
+func (b brief) String() string {
+	var parts []string
+	add := func(part string) {
+		if part = strings.Trim(b.filter.Clean(part), "\n"); part != "" {
+			parts = append(parts, part)
+		}
+	}
+	add(b.opening)
+	add("# Agent: " + cmp.Or(b.agent.Name, b.agent.ID))
+	add(b.agent.Prompt)
+	if b.agent.SecurityNotes != "" {
+		add("# Security notes\n\n" + b.agent.SecurityNotes)
+	}
+	if len(b.agent.Skills) > 0 {
+		parts = append(parts, "# Skills\n\n"+b.howToRead())
+	}
+	firstSkill := len(parts)
+	for _, skill := range b.agent.Skills {
+		parts = append(parts, b.skillHeading(skill, false))
+	}
+	add(b.closing)
+
+	const separator = "\n\n"
+	spare := b.budget - chars(strings.Join(parts, separator)+"\n")
+	upgrade := func(i int, section string) {
+		if extra := chars(section) - chars(parts[firstSkill+i]); extra <= spare {
+			parts[firstSkill+i], spare = section, spare-extra
+		}
+	}
+	// The skills that the agent depends on are served before any other.
+	for _, inline := range []bool{true, false} {
+		for i, skill := range b.agent.Skills {
+			if skill.Inline == inline {
+				upgrade(i, b.skillSection(skill, false))
+			}
+		}
+		for i, skill := range b.agent.Skills {
+			if inline && skill.Inline && skill.Text != "" {
+				upgrade(i, b.skillSection(skill, true))
+			}
+		}
+	}
+	return strings.Join(parts, separator) + "\n"
+}
+
+// howToRead is not cleaned, so that no rule can mistake our own random folder
+// name for a secret.
+func (b brief) howToRead() string {
+	const lead = "Where your instructions name a skill, or a file of one, they mean these. "
+	switch {
+	case b.route == viaCaller:
+		return lead + "To read a skill that is not included here, call get_skill with its id. For one of its other files, pass file too."
+	case b.route == viaTool:
+		return lead + "To read a skill that is not included here, call read_skill_file with its id and the file " + skillFile + ". Read its other files in the same way."
+	case b.skillsDir == "":
+		return lead + "Only the text included here is available."
+	}
+	return lead + "Each has a folder in " + b.skillsDir + ", which you may read. A skill that is not included here is in its folder's " + skillFile + "."
+}
+
+func (b brief) skillHeading(skill Skill, included bool) string {
+	heading := "## Skill: " + b.filter.Clean(skill.ID)
+	if !included {
+		heading += " (not included)"
+	}
+	return heading
+}
+
+func (b brief) skillSection(skill Skill, included bool) string {
+	lines := []string{b.skillHeading(skill, included)}
+	if !included && skill.Summary != "" {
+		lines = append(lines, shorten(b.filter.Clean(skill.Summary), maxSummaryChars))
+	}
+	if b.skillsDir != "" {
+		lines = append(lines, "Folder: "+filepath.Join(b.skillsDir, skillFolder(skill.ID)))
+	}
+	var others []string
+	for _, file := range skill.Files {
+		if file != skillFile {
+			others = append(others, file)
+		}
+	}
+	if more := len(others) - maxListedFiles; more > 0 {
+		others = append(others[:maxListedFiles], fmt.Sprintf("and %d more", more))
+	}
+	if len(others) > 0 {
+		lines = append(lines, b.filter.Clean("Other files: "+strings.Join(others, ", ")))
+	}
+	if included {
+		lines = append(lines, "", strings.Trim(b.filter.Clean(skill.Text), "\n"))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func chars(s string) int { return utf8.RuneCountInString(s) }
+
+// shorten returns s as one line of at most limit characters. Clean s first: a
+// secret that has been cut is no longer recognized.
+func shorten(s string, limit int) string {
+	s = strings.Join(strings.Fields(s), " ")
+	if chars(s) <= limit {
+		return s
+	}
+	return string([]rune(s)[:limit-1]) + "…"
+}

@@ -1,0 +1,41 @@
+package runner
+
+import (
+	"slices"
+	"strings"
+
+	"roster/security"
+)
+
+const (
+	// depthVariable marks every process that a run starts. A Roster that finds
+	// it refuses to run agents, or one call could become thousands.
+	depthVariable = "ROSTER_DEPTH"
+	// accessVariable lets a wrapper script honour the access that was granted.
+	accessVariable = "ROSTER_ACCESS"
+)
+
+// childEnv returns the environment for a runner's program.
+func (m *Manager) childEnv(runner *configured, access string) []string {
+	keep := slices.Concat(runner.backend.KeepEnv(), runner.PassEnv)
+	// CLAUDECODE describes the host that started us, and makes a child Claude
+	// Code refuse to start. A runner's key is secret whatever it is called.
+	drop := []string{depthVariable, accessVariable, "CLAUDECODE"}
+	for _, other := range m.runners {
+		if other.APIKeyEnv != "" && !slices.Contains(keep, other.APIKeyEnv) {
+			drop = append(drop, other.APIKeyEnv)
+		}
+	}
+	var env []string
+	for _, entry := range security.ChildEnv(m.opts.Environ, keep...) {
+		name, _, _ := strings.Cut(entry, "=")
+		if !containsFold(drop, name) {
+			env = append(env, entry)
+		}
+	}
+	return append(env, depthVariable+"=1", accessVariable+"="+access)
+}
+
+func containsFold(list []string, s string) bool {
+	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, s) })
+}

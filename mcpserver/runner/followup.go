@@ -1,0 +1,73 @@
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/goccy/go-json"
+
+	"roster/mcpserver/runner/internal/command"
+	"roster/mcpserver/runner/internal/store"
+)
+
+// planFollowUp takes the runner, the folder and the conversation from the run
+// that req continues. That run's record grants nothing: the runner and the
+// folder must be allowed now.
+func (m *Manager) planFollowUp(p *plan, req Request) error {
+	earlier, resume, err := m.conversation(req.ContinueRun)
+	if err != nil {
+		return fmt.Errorf("continue_run: %w", err)
+	}
+	refuse := func(format string, args ...any) error {
+		return fmt.Errorf("continue_run: run %s %s", earlier.ID, fmt.Sprintf(format, args...))
+	}
+	const startAnew = "start a new run, and put what it needs to know in the task"
+	clean := m.Filter().Clean
+	switch {
+	case Status(earlier.Status) == Running:
+		return refuse("is still running; wait for it with get_run")
+	case !strings.EqualFold(cmp.Or(earlier.Qualified, earlier.Agent), clean(cmp.Or(req.Agent.Qualified, req.Agent.ID))):
+		return refuse("belongs to agent %q; use that id, or %s", cmp.Or(earlier.Qualified, earlier.Agent), startAnew)
+	case earlier.Kind == handoffName:
+		return refuse("was a handoff: nothing ran, so there is no conversation; go on with the brief that you have")
+	case req.Runner != "" && !strings.EqualFold(req.Runner, earlier.Runner):
+		return refuse("used runner %q, and a conversation cannot move to another; leave runner out", earlier.Runner)
+	case earlier.Kind == command.Kind:
+		return refuse(`used runner %q, of kind "command", which cannot resume; %s`, earlier.Runner, startAnew)
+	case len(resume) == 0:
+		return refuse("ended before its runner had a conversation to resume; %s", startAnew)
+	}
+	if p.runner, err = m.chooseRunner(earlier.Runner); err != nil || p.runner.Kind != earlier.Kind {
+		return refuse("used runner %q, of kind %q, which is no longer configured; %s", earlier.Runner, earlier.Kind, startAnew)
+	}
+
+	if folder := cmp.Or(req.Workdir, earlier.Workdir); folder != "" {
+		if p.workdir, err = m.chooseWorkdir(folder); err != nil {
+			return err
+		}
+		if clean(p.workdir) != earlier.Workdir {
+			return refuse("worked in %s, and a conversation cannot move; leave workdir out", cmp.Or(earlier.Workdir, "a folder of its own"))
+		}
+	}
+	p.first, p.resume = earlier.First, resume
+	return nil
+}
+
+// conversation returns a run's record and the state that its back end saved.
+func (m *Manager) conversation(id string) (store.Record, json.RawMessage, error) {
+	if run := m.inMemory(id); run != nil {
+		record, _, resume := run.state()
+		return record, resume, nil
+	}
+	record, err := m.loadRecord(id)
+	if err != nil {
+		return record, nil, err
+	}
+	resume, err := m.store.Resume(id)
+	if err == nil && resume != nil && !json.Valid(resume) {
+		err = errors.New("the stored conversation is damaged; start a new run")
+	}
+	return record, resume, err
+}

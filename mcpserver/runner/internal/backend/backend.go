@@ -1,0 +1,142 @@
+// Package backend is the contract between the run manager and the things that
+// carry a run out: a program, a coding CLI or a model endpoint.
+//
+// A back end turns a [Job] into calls on a [Sink]. It does not check access,
+// keep time, clean text or store anything: the manager does all of that, in
+// the same way for every kind.
+package backend
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"github.com/goccy/go-json"
+
+	"roster/security"
+)
+
+// A Backend is one configured runner. It is safe for concurrent use.
+type Backend interface {
+	// Run carries out job. Its error is the run's failure. It returns soon
+	// after ctx ends, and does not use sink afterwards.
+	Run(ctx context.Context, job *Job, sink Sink) error
+	// Check reports whether a run could start, without calling a model.
+	Check(ctx context.Context) (detail string, err error)
+	// KeepEnv names the kind's own login variables, which a child keeps.
+	KeepEnv() []string
+	// Secrets returns key values to redact that are not in the environment.
+	Secrets() []string
+}
+
+// Config is one [runners.NAME] table of the configuration file.
+type Config struct {
+	Kind        string   `toml:"kind"`
+	Command     []string `toml:"command"` // the program and its leading arguments
+	Model       string   `toml:"model"`
+	BaseURL     string   `toml:"base_url"`
+	APIKeyEnv   string   `toml:"api_key_env"`
+	APIKeyFile  string   `toml:"api_key_file"`
+	PassEnv     []string `toml:"pass_env"`    // secret variables that the child may keep
+	MaxAccess   string   `toml:"max_access"`  // "read", the default, or "edit"
+	BriefChars  int      `toml:"brief_chars"` // skills are inlined while the brief stays within this
+	MaxTurns    int      `toml:"max_turns"`
+	MaxTokens   int      `toml:"max_tokens"`
+	TaggedCalls *bool    `toml:"tagged_calls"` // run tool calls written as text; nil: for local endpoints
+	HoldTurns   bool     `toml:"hold_turns"`   // show nothing of a turn until it ends
+}
+
+// Host is what a back end may know of the process that it lives in.
+type Host struct {
+	Environ    []string // the server's whole environment, secrets included
+	HomeDir    string
+	StateDir   string
+	ConfigPath string
+	Stderr     io.Writer
+	Logger     *slog.Logger
+}
+
+// A Job is one run, with every check already passed.
+type Job struct {
+	Brief string // the system prompt, cleaned
+	Task  string
+	// Workdir is canonical. When no folder is allowed it is an empty one that
+	// belongs to the run, and may then lie inside Host.StateDir.
+	Workdir    string
+	AgentModel string // the model that the agent's file asks for, if any
+	Edit       bool   // files in Workdir may be changed
+	Skills     []Skill
+	// SkillsDir holds cleaned copies of the skills' files, for kinds that
+	// start a program. The brief names it. It is empty if there are none.
+	SkillsDir string
+	// TempDir is private and is removed after the run. Kinds that start no
+	// program get none.
+	TempDir string
+	// Env is ready for a child: no secrets but KeepEnv and pass_env, and
+	// ROSTER_DEPTH set.
+	Env    []string
+	Filter *security.Filter
+	// Resume is what the continued run last gave to Sink.Save, or nil for a
+	// new conversation.
+	Resume json.RawMessage
+}
+
+// A Skill is one of an agent's linked skills.
+type Skill struct {
+	ID       string
+	Summary  string
+	Text     string   // the body of its SKILL.md
+	Inline   bool     // put Text in the brief if it fits; otherwise only list it
+	Modified bool     // it differs from its catalog's manifest
+	Files    []string // slash paths, SKILL.md included
+	Read     func(file string) (string, error)
+}
+
+// A Sink receives what a run produces, and cleans all of it but saved state.
+// Calls come from one goroutine at a time.
+type Sink interface {
+	// Text adds the agent's own text, unfiltered and split anywhere.
+	Text(raw string)
+	// EndTurn ends a turn. The next text follows a blank line.
+	EndTurn() Turn
+	ToolCall(ToolCall)
+	AddUsage(Usage)
+	// Note tells the caller something about the run. Repeats are dropped.
+	Note(string)
+	// Save stores what a follow-up needs, replacing the last value. The
+	// caller has cleaned the strings in it.
+	Save(state json.RawMessage)
+}
+
+// A Turn is what the agent said between two calls of EndTurn.
+type Turn struct {
+	Text  string                // clean
+	Calls []security.TaggedCall // hidden from Text; run them or pass them to NoteHiddenCalls
+}
+
+// A ToolCall is one use of a tool by the agent.
+type ToolCall struct {
+	Name    string `json:"name"`
+	Summary string `json:"summary"`
+	OK      bool   `json:"ok"`
+}
+
+// Usage is what a run consumed, as far as its runner reports it.
+type Usage struct {
+	InputTokens  int     `json:"input_tokens"`
+	OutputTokens int     `json:"output_tokens"`
+	CostUSD      float64 `json:"cost_usd,omitempty"`
+}
+
+// NoteHiddenCalls tells the caller that calls were removed from the output
+// and did not run, so that it does not take the work for done.
+func NoteHiddenCalls(sink Sink, calls []security.TaggedCall) {
+	for _, call := range calls {
+		what := "a tool call"
+		if call.Name != "" {
+			what = fmt.Sprintf("a call to %q", call.Name)
+		}
+		sink.Note("The model wrote " + what + " as text. It was hidden and did not run.")
+	}
+}

@@ -1,0 +1,57 @@
+// Package command is the back end for any program that reads a prompt on
+// standard input and answers on standard output.
+//
+// It cannot hold the program to read access, and it cannot resume.
+package command
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"roster/mcpserver/runner/internal/backend"
+	"roster/mcpserver/runner/internal/proc"
+)
+
+// Kind is the name of this back end in the configuration.
+const Kind = "command"
+
+type program struct {
+	name    string
+	args    []string
+	environ []string
+}
+
+// New returns the back end that runs config.Command.
+func New(config backend.Config, host backend.Host) (backend.Backend, error) {
+	if len(config.Command) == 0 || config.Command[0] == "" {
+		return nil, errors.New(`kind "command" needs a program: set command = ["/path/to/program", "argument"] or --runner-command`)
+	}
+	return &program{name: config.Command[0], args: config.Command[1:], environ: host.Environ}, nil
+}
+
+func (p *program) Run(ctx context.Context, job *backend.Job, sink backend.Sink) error {
+	path, err := proc.Find(p.name, p.environ)
+	if err != nil {
+		return err
+	}
+	return proc.Run(ctx, proc.Spec{
+		Path:   path,
+		Args:   p.args,
+		Env:    job.Env,
+		Dir:    job.Workdir,
+		Stdin:  strings.NewReader(job.Brief + "\n# Task\n\n" + job.Task + "\n"),
+		Stdout: textWriter{sink},
+	})
+}
+
+func (p *program) Check(context.Context) (string, error) { return proc.Find(p.name, p.environ) }
+func (p *program) KeepEnv() []string                     { return nil }
+func (p *program) Secrets() []string                     { return nil }
+
+type textWriter struct{ sink backend.Sink }
+
+func (w textWriter) Write(p []byte) (int, error) {
+	w.sink.Text(string(p))
+	return len(p), nil
+}

@@ -1,0 +1,130 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/goccy/go-json"
+)
+
+// A Writer stores one run as it goes on. It is not safe for concurrent use.
+type Writer struct {
+	folder       string
+	lock, output *os.File
+
+	// What is on disk, so that only changes are written.
+	written        int
+	record, resume []byte
+}
+
+// Create stores a new run and holds its lock until Close.
+func (s *Store) Create(record Record) (*Writer, error) {
+	if s.dir == "" {
+		return nil, errors.New("there is no state folder")
+	}
+	folder, err := s.folder(record.ID)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return nil, err
+	}
+	if err := os.Mkdir(folder, 0o700); err != nil {
+		return nil, err
+	}
+	w := &Writer{folder: folder}
+	if err = w.open(); err == nil {
+		err = w.Save(record, "", nil)
+	}
+	if err != nil {
+		w.Discard()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *Writer) open() (err error) {
+	const flags = os.O_RDWR | os.O_CREATE | os.O_EXCL
+	if w.lock, err = os.OpenFile(filepath.Join(w.folder, lockFile), flags, 0o600); err != nil {
+		return err
+	}
+	if err := lockExclusive(w.lock); err != nil {
+		return err
+	}
+	w.output, err = os.OpenFile(filepath.Join(w.folder, outputFile), flags, 0o600)
+	return err
+}
+
+// Save brings the stored run up to date. Output is the whole of it so far. The
+// record goes last, so one that says the run has ended vouches for the rest.
+// After an error the stored run is still sound, and Save may be called again.
+func (w *Writer) Save(record Record, output string, resume json.RawMessage) error {
+	n, err := w.output.WriteAt([]byte(output[w.written:]), int64(w.written))
+	w.written += n
+	if err != nil {
+		return err
+	}
+	if !record.Ended.IsZero() {
+		if err := w.output.Sync(); err != nil {
+			return err
+		}
+	}
+	if err := w.replace(resumeFile, &w.resume, resume); err != nil {
+		return err
+	}
+	record.Format = Format
+	data, err := json.MarshalIndent(record, "", "  ")
+	if err != nil {
+		return err
+	}
+	return w.replace(recordFile, &w.record, append(data, '\n'))
+}
+
+// replace atomically makes data the content of a file that now holds *current.
+func (w *Writer) replace(name string, current *[]byte, data []byte) error {
+	if bytes.Equal(*current, data) {
+		return nil
+	}
+	path := filepath.Join(w.folder, name)
+	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = draft.Write(data)
+	if err = cmp.Or(err, draft.Sync(), draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(draft.Name()) // the error that matters is the first
+		return err
+	}
+	*current = data
+	return nil
+}
+
+// CancelRequested reports whether another server has asked to stop the run.
+func (w *Writer) CancelRequested() bool {
+	_, err := os.Stat(filepath.Join(w.folder, cancelFile))
+	return err == nil
+}
+
+// Close releases the run. Unless its last record had an end, it now reads as
+// one whose writer died.
+func (w *Writer) Close() {
+	w.output.Close()
+	w.lock.Close()
+}
+
+// Discard closes the run and removes what it can of it, except files that the
+// agent left in its working folder. It is for a run whose end could not be
+// stored, which would otherwise read as cut short.
+func (w *Writer) Discard() {
+	_ = os.Remove(filepath.Join(w.folder, recordFile))
+	w.Close()
+	for _, name := range []string{outputFile, resumeFile, cancelFile, lockFile, workFolder, "."} {
+		_ = os.Remove(filepath.Join(w.folder, name))
+	}
+}

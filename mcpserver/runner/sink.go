@@ -1,0 +1,121 @@
+package runner
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"roster/mcpserver/runner/internal/backend"
+	"roster/security"
+)
+
+const maxOutputBytes = 8 << 20
+
+// A sink turns a back end's raw text into a run's output: filtered, in turns,
+// and no longer than the cap. The rest of backend.Sink is the run's own.
+type sink struct {
+	*liveRun
+	options security.StreamOptions
+
+	// The current turn.
+	stream *security.Stream // nil until it has text
+	raw    int              // bytes fed to stream
+	indent string           // leading white space, held until the turn says something
+	spoke  bool
+	start  int // where its text begins in the output
+
+	written  int
+	newlines int // at the end of the output
+	full     bool
+}
+
+var _ backend.Sink = (*sink)(nil)
+
+// Text implements backend.Sink. Past the cap the run goes on, since its work
+// may matter more than its words, but its text is not even filtered.
+func (s *sink) Text(raw string) {
+	if s.full {
+		return
+	}
+	if s.stream == nil {
+		s.stream = s.filter.NewStream(s.options)
+	}
+	s.emit(s.stream.Write(raw))
+	// A held turn emits nothing, so the cap has to apply to what goes in.
+	if s.raw += len(raw); s.options.HoldTurn && s.raw > maxOutputBytes {
+		backend.NoteHiddenCalls(s, s.EndTurn().Calls)
+		s.cut()
+	}
+}
+
+// EndTurn implements backend.Sink.
+func (s *sink) EndTurn() backend.Turn {
+	var turn backend.Turn
+	if s.stream == nil {
+		return turn
+	}
+	s.emit(s.stream.Close())
+	for _, note := range s.stream.Notes() {
+		s.Note(note)
+	}
+	turn.Calls = s.stream.Calls()
+	if s.spoke {
+		turn.Text = s.text()[s.start:]
+	}
+	s.stream, s.raw, s.indent, s.spoke = nil, 0, "", false
+	return turn
+}
+
+func (s *sink) text() string {
+	_, output, _ := s.state()
+	return output
+}
+
+// emit adds clean text to the turn. Blank lines at the start of a turn, which
+// is what hidden reasoning leaves behind, give way to exactly one.
+func (s *sink) emit(text string) {
+	if !s.spoke {
+		text = s.indent + text
+		blank := len(text) - len(strings.TrimLeft(text, " \t\n"))
+		silent := blank == len(text)
+		text = text[strings.LastIndexByte(text[:blank], '\n')+1:]
+		if silent {
+			const maxIndent = 256
+			s.indent = text[:min(len(text), maxIndent)]
+			return
+		}
+		if s.written > 0 {
+			s.append("\n\n"[min(s.newlines, 2):])
+		}
+		s.spoke, s.start = true, len(s.text())
+	}
+	s.append(text)
+}
+
+func (s *sink) append(text string) {
+	if s.full || text == "" {
+		return
+	}
+	if room := maxOutputBytes - s.written; len(text) > room {
+		for room > 0 && !utf8.RuneStart(text[room]) {
+			room--
+		}
+		// Nor is a colour code cut in half.
+		if escape := strings.LastIndexByte(text[:room], '\x1b'); escape >= 0 && !strings.Contains(text[escape:room], "m") {
+			room = escape
+		}
+		text = text[:room]
+		s.cut()
+	}
+	s.write(text, s.options.KeepColor)
+	s.written += len(text)
+	if trimmed := strings.TrimRight(text, "\n"); trimmed == "" {
+		s.newlines += len(text)
+	} else {
+		s.newlines = len(text) - len(trimmed)
+	}
+}
+
+func (s *sink) cut() {
+	s.full = true
+	s.notef("The output was cut at %d MiB, the most that is kept for a run.", maxOutputBytes>>20)
+}

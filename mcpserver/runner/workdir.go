@@ -1,0 +1,97 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"roster/mcpserver/runner/internal/proc"
+	"roster/security"
+)
+
+const maxWorkdir = 4096
+
+// Workdirs lists the folders in which a run may work. With none, each
+// conversation gets an empty folder of its own.
+func (m *Manager) Workdirs() []string {
+	folders := make([]string, 0, len(m.folders()))
+	for _, folder := range m.folders() {
+		folders = append(folders, m.Filter().Clean(folder))
+	}
+	return folders
+}
+
+// allowedFolders returns the configured folders, or else the working directory
+// if it looks like a choice. A desktop host starts its servers in the root, the
+// home folder or the Windows folder, and nobody meant to offer those.
+func allowedFolders(opts Options) []string {
+	var folders []string
+	for _, folder := range opts.Workdirs {
+		if folder == "" {
+			continue
+		}
+		if !filepath.IsAbs(folder) {
+			folder = filepath.Join(opts.WorkDir, folder)
+		}
+		folders = append(folders, filepath.Clean(folder))
+	}
+	if len(folders) > 0 || opts.WorkDir == "" {
+		return folders
+	}
+	cwd, err := filepath.EvalSymlinks(opts.WorkDir)
+	if err != nil || filepath.Dir(cwd) == cwd || within(cwd, opts.HomeDir) || within(proc.Getenv(opts.Environ, "SystemRoot"), cwd) {
+		return nil
+	}
+	return []string{filepath.Clean(opts.WorkDir)}
+}
+
+// within reports whether path is root or lies under it, after links.
+func within(root, path string) bool {
+	if root == "" || path == "" {
+		return false
+	}
+	_, err := security.ResolveWithin(root, path)
+	return err == nil
+}
+
+// chooseWorkdir returns the canonical folder for a run. A relative name is
+// tried in each allowed folder. No name means the working directory if that is
+// allowed, else the first allowed folder, else "": a folder of the run's own.
+func (m *Manager) chooseWorkdir(name string) (string, error) {
+	roots := m.folders()
+	if name == "" {
+		if len(roots) == 0 {
+			return "", nil
+		}
+		name = roots[0]
+		if slices.ContainsFunc(roots, func(root string) bool { return within(root, m.opts.WorkDir) }) {
+			name = m.opts.WorkDir
+		} else if _, err := os.Stat(name); err != nil {
+			return "", fmt.Errorf("the first folder in workdirs cannot be used: %w", err)
+		}
+	}
+	if err := security.ValidateText("workdir", name, maxWorkdir); err != nil {
+		return "", err
+	}
+	if len(roots) == 0 {
+		return "", errors.New("workdir is refused: no folder is allowed; leave it out. Only the operator can allow one, with workdirs or --workdir")
+	}
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(name), "~/"); ok && m.opts.HomeDir != "" {
+		name = filepath.Join(m.opts.HomeDir, rest)
+	}
+	for _, root := range roots {
+		folder, err := security.ResolveWithin(root, name)
+		if err != nil {
+			continue
+		}
+		if info, err := os.Stat(folder); err == nil && info.IsDir() {
+			return folder, nil
+		}
+	}
+	// One message for every cause, so that it tells nothing of what is outside.
+	return "", fmt.Errorf("workdir %q is outside the allowed folders, or is not an existing folder; it must be one of these or lie inside one: %s",
+		name, strings.Join(roots, ", "))
+}
