@@ -1,0 +1,158 @@
+// Package cli runs an agent on a coding CLI that the user already has: Claude
+// Code, Codex, Gemini CLI, Copilot CLI or opencode.
+//
+// Each has one file, which builds its command line and reads its events. All
+// follow one rule: of the user's configuration only the login, the provider and
+// the model are carried into a run, and of the project's nothing that can start
+// a program or widen access. The task travels on standard input and the brief
+// in a private file.
+//
+// The limits are enforced by the CLI, not by Roster; docs/runners.md lists
+// what each one cannot promise. Cleaning text is the sink's job.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"roster/mcpserver/runner/internal/backend"
+	"roster/mcpserver/runner/internal/proc"
+	"roster/security"
+)
+
+// A kind is one coding CLI.
+type kind struct {
+	title string
+	login string // how to log in: "To log in, ..."
+
+	keyVars []string // secret variables of its own login
+	// dropVars matches variables that would tie the child to the session that
+	// started Roster, or loosen its limits.
+	dropVars *regexp.Regexp
+	// configured returns the variables, as NAME=VALUE, that the user's own
+	// files add to a login. It may be nil.
+	configured func(backend.Host) []string
+
+	prepare func(context.Context, *run) error // sets the arguments and environment
+	event   func(*run, []byte)                // reads one line of standard output
+	finish  func(*run)                        // after the program has ended; may be nil
+}
+
+var kinds = map[string]*kind{
+	"claude":   &claude,
+	"codex":    &codex,
+	"copilot":  &copilot,
+	"gemini":   &gemini,
+	"opencode": &opencode,
+}
+
+// Kinds returns the names of the runner kinds, sorted. Each is also the name
+// of its program.
+func Kinds() []string { return slices.Sorted(maps.Keys(kinds)) }
+
+// Find returns the absolute path of a kind's program.
+func Find(kind string, environ []string) (string, error) {
+	if kinds[kind] == nil {
+		return "", unknownKind(kind)
+	}
+	return proc.Find(kind, environ)
+}
+
+func unknownKind(kind string) error {
+	return fmt.Errorf("%q is not a coding CLI; those are %s", kind, strings.Join(Kinds(), ", "))
+}
+
+// A runner is a kind with the operator's settings.
+type runner struct {
+	kind   *kind
+	config backend.Config
+	host   backend.Host
+}
+
+// New checks config and returns its back end. It does not look for the
+// program, so one that is missing fails its runs and not the server.
+func New(config backend.Config, host backend.Host) (backend.Backend, error) {
+	kind := kinds[config.Kind]
+	if kind == nil {
+		return nil, unknownKind(config.Kind)
+	}
+	if len(config.Command) == 0 {
+		config.Command = []string{config.Kind}
+	}
+	if config.Model != "" && !modelName.MatchString(config.Model) {
+		return nil, fmt.Errorf("model %q is not a model's name", config.Model)
+	}
+	if config.APIKeyEnv != "" && config.APIKeyFile != "" {
+		return nil, errors.New("set api_key_env or api_key_file, not both")
+	}
+	if kind == &opencode && namesProvider(config, host) {
+		return nil, errors.New("opencode takes its provider and key from its own configuration; remove base_url and the key, and name any variable that it needs in pass_env")
+	}
+	if config.BaseURL != "" {
+		u, err := url.Parse(config.BaseURL)
+		if err != nil || u.Host == "" || u.User != nil || u.Scheme != "http" && u.Scheme != "https" {
+			return nil, errors.New("base_url must be an http or https URL with no user or password in it")
+		}
+	}
+	return &runner{kind, config, host}, nil
+}
+
+// modelName admits names such as "opus[1m]", "ollama/qwen3:8b" and Vertex AI's
+// "claude-opus-4@20250514", and nothing that a CLI could take for a flag.
+var modelName = regexp.MustCompile(`^\w[\w.:/@+\[\]-]{0,255}$`)
+
+// namesProvider reports whether config gives an endpoint or a key. A key
+// variable that is empty gives none: a host's settings page passes one anyway.
+func namesProvider(config backend.Config, host backend.Host) bool {
+	return cmp.Or(config.BaseURL, config.APIKeyFile, proc.Getenv(host.Environ, config.APIKeyEnv)) != ""
+}
+
+func (c *runner) KeepEnv() []string { return c.kind.keyVars }
+
+func (c *runner) Secrets() []string {
+	var secrets []string
+	if key, _ := c.key(); key != "" { // Check and Run report an unreadable file
+		secrets = append(secrets, key)
+	}
+	if c.kind.configured != nil {
+		secrets = append(secrets, security.SecretValues(c.kind.configured(c.host))...)
+	}
+	return secrets
+}
+
+func (c *runner) Check(context.Context) (string, error) {
+	if _, err := c.key(); err != nil {
+		return "", err
+	}
+	path, err := proc.Find(c.config.Command[0], c.host.Environ)
+	if err != nil {
+		return "", err
+	}
+	return c.kind.title + " at " + path, nil
+}
+
+// key returns the key that the operator gave, or "" for the CLI's own login.
+func (c *runner) key() (string, error) {
+	switch {
+	case c.config.APIKeyEnv != "":
+		return strings.TrimSpace(proc.Getenv(c.host.Environ, c.config.APIKeyEnv)), nil
+	case c.config.APIKeyFile == "":
+		return "", nil
+	}
+	data, err := readText(c.config.APIKeyFile)
+	if err != nil {
+		return "", fmt.Errorf("api_key_file: %w", err)
+	}
+	words := strings.Fields(string(data))
+	if len(words) != 1 {
+		return "", fmt.Errorf("api_key_file %s must hold one key and nothing else", c.config.APIKeyFile)
+	}
+	return words[0], nil
+}

@@ -1,0 +1,195 @@
+package cli
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/goccy/go-json"
+
+	"roster/mcpserver/runner/internal/backend"
+	"roster/mcpserver/runner/internal/proc"
+	"roster/security"
+)
+
+func TestMain(m *testing.M) {
+	proc.Supervise()
+	if len(os.Args) > 2 && os.Args[1] == "fake-cli" {
+		os.Exit(fakeCLI(os.Args[2], os.Args[3:]))
+	}
+	m.Run()
+}
+
+// A script is what the fake CLI does.
+type script struct {
+	Stdout, Stderr string
+	Config         string // for `debug config`
+	Usage          string // for --usage-output-file
+	Exit           int
+	Hang           bool
+}
+
+// A launch is how the fake CLI was started.
+type launch struct {
+	Args, Env []string
+	Stdin     string
+}
+
+func (l launch) getenv(name string) string { return proc.Getenv(l.Env, name) }
+
+// option returns the argument after flag, or "".
+func (l launch) option(flag string) string {
+	if i := slices.Index(l.Args, flag); i >= 0 {
+		return l.Args[i+1]
+	}
+	return ""
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func fakeCLI(dir string, args []string) int {
+	s, _ := decode[script](must(os.ReadFile(filepath.Join(dir, "script"))))
+	if args[0] == "debug" {
+		os.Stdout.WriteString(s.Config)
+		return 0
+	}
+	l := launch{args, os.Environ(), string(must(io.ReadAll(os.Stdin)))}
+	must(0, os.WriteFile(filepath.Join(dir, "launch"), must(json.Marshal(l)), 0o600))
+	if path := l.option("--usage-output-file"); path != "" {
+		must(0, os.WriteFile(path, []byte(s.Usage), 0o600))
+	}
+	os.Stderr.WriteString(s.Stderr)
+	os.Stdout.WriteString(s.Stdout)
+	if s.Hang {
+		time.Sleep(time.Hour)
+	}
+	return s.Exit
+}
+
+// A fixture is a runner of one kind whose program is the fake CLI.
+type fixture struct {
+	t      *testing.T
+	dir    string
+	config backend.Config
+	host   backend.Host
+	job    backend.Job
+}
+
+func newFixture(t *testing.T, kind string) *fixture {
+	dir := must(filepath.EvalSymlinks(t.TempDir()))
+	f := &fixture{t: t, dir: dir}
+	f.config = backend.Config{Kind: kind, Command: []string{must(os.Executable()), "fake-cli", dir}}
+	f.host = backend.Host{HomeDir: filepath.Join(dir, "home"), Environ: []string{"GORACE=atexit_sleep_ms=0", "GOCOVERDIR=" + dir}}
+	f.job = backend.Job{Brief: "The brief.", Task: "The task.", Workdir: filepath.Dir(f.write("work/note.txt", ""))}
+	return f
+}
+
+func (f *fixture) write(name, content string) string {
+	path := filepath.Join(f.dir, name)
+	must(0, os.MkdirAll(filepath.Dir(path), 0o700))
+	must(0, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+func (f *fixture) setenv(pairs ...string) { f.host.Environ = append(f.host.Environ, pairs...) }
+
+// private returns a file that the last run wrote in its private folder.
+func (f *fixture) private(name string) string {
+	return string(must(os.ReadFile(filepath.Join(f.job.TempDir, name))))
+}
+
+// A result is a Sink, and all else that came of a run.
+type result struct {
+	launch
+	err   error
+	turns []string
+	calls []backend.ToolCall
+	usage backend.Usage
+	notes []string
+	state json.RawMessage
+
+	filter *security.Filter
+	raw    string
+}
+
+// run does what the manager does around a back end.
+func (f *fixture) run(s script) *result {
+	f.t.Helper()
+	if s.Config == "" {
+		s.Config = "{}"
+	}
+	f.write("script", string(must(json.Marshal(s))))
+	b, err := New(f.config, f.host)
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	f.job.TempDir = f.t.TempDir()
+	f.job.Env = security.ChildEnv(f.host.Environ, b.KeepEnv()...)
+	f.job.Filter = security.NewFilter(b.Secrets()...)
+	r := &result{filter: f.job.Filter}
+	r.err = b.Run(f.t.Context(), &f.job, r)
+	data, _ := os.ReadFile(filepath.Join(f.dir, "launch")) // none if the run was refused
+	r.launch, _ = decode[launch](data)
+	return r
+}
+
+// succeed runs a recorded session in which the model only answers.
+func (f *fixture) succeed() *result {
+	f.t.Helper()
+	r := f.run(recorded(f.t, f.config.Kind, "text"))
+	if r.err != nil {
+		f.t.Fatal(r.err)
+	}
+	return r
+}
+
+func (r *result) Text(raw string) { r.raw += raw }
+
+func (r *result) EndTurn() backend.Turn {
+	stream := r.filter.NewStream(security.StreamOptions{})
+	text := stream.Write(r.raw) + stream.Close()
+	r.turns, r.raw = append(r.turns, text), ""
+	return backend.Turn{Text: text, Calls: stream.Calls()}
+}
+
+func (r *result) AddUsage(u backend.Usage) {
+	r.usage.InputTokens += u.InputTokens
+	r.usage.OutputTokens += u.OutputTokens
+	r.usage.CostUSD += u.CostUSD
+}
+
+func (r *result) ToolCall(call backend.ToolCall) { r.calls = append(r.calls, call) }
+func (r *result) Note(note string)               { r.notes = append(r.notes, note) }
+func (r *result) Save(state json.RawMessage)     { r.state = state }
+
+func (r *result) noted(text string) bool { return strings.Contains(strings.Join(r.notes, "\n"), text) }
+
+func (r *result) failedWith(text string) bool {
+	return r.err != nil && strings.Contains(r.err.Error(), text)
+}
+
+// recorded returns the script that replays a transcript of a real CLI.
+func recorded(t *testing.T, kind, scenario string) script {
+	t.Helper()
+	paths := must(filepath.Glob("../../../../testdata/transcripts/" + kind + "-*-" + scenario + ".jsonl"))
+	if len(paths) != 1 {
+		t.Fatalf("transcripts of %s for %s: %q", kind, scenario, paths)
+	}
+	stderr, _ := os.ReadFile(strings.TrimSuffix(paths[0], ".jsonl") + ".stderr") // kept only where it matters
+	return script{Stdout: string(must(os.ReadFile(paths[0]))), Stderr: string(stderr)}
+}
+
+func forEachKind(t *testing.T, test func(*testing.T, *fixture)) {
+	for _, kind := range Kinds() {
+		t.Run(kind, func(t *testing.T) { test(t, newFixture(t, kind)) })
+	}
+}
