@@ -1,0 +1,109 @@
+package endpoint
+
+import (
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"roster/mcpserver/runner/internal/backend"
+)
+
+// These tests stop at the configuration: none sends a request.
+
+func TestVendorKeyIsOnlyForTheVendor(t *testing.T) {
+	host := backend.Host{Environ: []string{"OPENAI_API_KEY=for-openai", "ANTHROPIC_API_KEY=for-anthropic", "MINE=mine"}}
+	for _, tt := range []struct{ kind, base, env, want string }{
+		{"openai", "", "", "for-openai"},
+		{"anthropic", "", "", "for-anthropic"},
+		{"openai", "https://API.openai.com:443/v1", "", "for-openai"},
+		{"openai", "", "MINE", "mine"},
+		{"openai", "http://127.0.0.1:11434/v1", "OPENAI_API_KEY", "for-openai"},
+		{"openai", "http://127.0.0.1:11434/v1", "", ""},
+		{"openai", "http://api.openai.com/v1", "", ""},
+		{"openai", "https://api.openai.com:8443/v1", "", ""},
+		{"openai", "https://api.openai.com.example.test/v1", "", ""},
+		{"openai", "https://api.openai.com@example.test/v1", "", ""},
+		{"openai", "https://example.test/api.openai.com", "", ""},
+		{"openai", "https://api.anthropic.com/v1", "", ""},
+		{"anthropic", "https://api.openai.com", "", ""},
+	} {
+		b, err := New(backend.Config{Kind: tt.kind, Model: "m", BaseURL: tt.base, APIKeyEnv: tt.env}, host)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := b.(*runner).key.read(host.Environ); got != tt.want || err != nil {
+			t.Errorf("%s at %q has the key %q, %v; want %q", tt.kind, tt.base, got, err, tt.want)
+		}
+	}
+}
+
+func TestBadSettings(t *testing.T) {
+	for want, config := range map[string]backend.Config{
+		"base_url must be":   {Model: "m", BaseURL: "me:private@localhost:11434"},
+		"an http or https":   {Model: "m", BaseURL: "http://me:private@[::1"},
+		"model is needed":    {},
+		"not both":           {Model: "m", APIKeyEnv: "A", APIKeyFile: "a"},
+		"not the key itself": {Model: "m", APIKeyEnv: "private-key-1"},
+	} {
+		config.Kind = "openai"
+		if _, err := New(config, backend.Host{}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "private") {
+			t.Errorf("%+v gave %v, want %q and no secret", config, err, want)
+		}
+	}
+}
+
+func TestKeyFile(t *testing.T) {
+	home := t.TempDir()
+	b, err := New(backend.Config{Kind: "openai", BaseURL: "http://me:password@127.0.0.1", APIKeyFile: "~/key"}, backend.Host{HomeDir: home})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := b.Check(t.Context()); err == nil || !strings.Contains(err.Error(), "api_key_file") {
+		t.Errorf("a missing file gave %v", err)
+	}
+	for content, wantErr := range map[string]string{
+		"ab": "", " ab\n": "", "\ufeffab\r\n": "", "\xff\xfea\x00b\x00\r\x00\n\x00": "",
+		"\n": "is empty", "export KEY=private\n": "give the key alone",
+	} {
+		if err := os.WriteFile(filepath.Join(home, "key"), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		detail, err := b.Check(t.Context())
+		if wantErr != "" {
+			if err == nil || !strings.Contains(err.Error(), wantErr) || strings.Contains(err.Error(), "private") {
+				t.Errorf("%q gave %v, want %q and no secret", content, err, wantErr)
+			}
+			continue
+		}
+		want := "http://127.0.0.1/v1/chat/completions, the key in " + filepath.Join(home, "key")
+		if secrets := b.Secrets(); err != nil || detail != want || !slices.Equal(secrets, []string{"ab", "password"}) {
+			t.Errorf("%q gave %q, %v and the secrets %q", content, detail, err, secrets)
+		}
+	}
+}
+
+func TestMissingKeyVariable(t *testing.T) {
+	b, err := New(backend.Config{Kind: "anthropic", Model: "m"}, backend.Host{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := b.Check(t.Context()); err == nil || !strings.Contains(err.Error(), "ANTHROPIC_API_KEY is not set") {
+		t.Errorf("Check gave %v", err)
+	}
+}
+
+func TestIsLocal(t *testing.T) {
+	for want, hosts := range map[bool][]string{
+		true:  {"localhost:1", "LOCALHOST.", "127.0.0.1", "[::1]:1", "0.0.0.0", "192.168.1.9", "100.100.1.1", "gpubox", "mac.local", "host.docker.internal"},
+		false: {"example.com", "localhost.example.com", "127.0.0.1.example.com", "192.0.2.1", "[2001:db8::1]"},
+	} {
+		for _, host := range hosts {
+			if isLocal(&url.URL{Host: host}) != want {
+				t.Errorf("isLocal(%s) = %t", host, !want)
+			}
+		}
+	}
+}

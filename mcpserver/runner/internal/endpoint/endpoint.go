@@ -1,0 +1,167 @@
+// Package endpoint runs an agent against a model's HTTP API, hosted or local,
+// with Roster's own tool loop.
+//
+// It decides which calls run, whether the model made them through the API or
+// wrote them as text, and keeps the conversation for a follow-up. Package chat
+// speaks the wire formats, package toolbox confines the tools, and the run's
+// sink hides markup.
+package endpoint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"roster/mcpserver/runner/internal/backend"
+	"roster/mcpserver/runner/internal/endpoint/chat"
+	"roster/mcpserver/runner/internal/endpoint/toolbox"
+	"roster/mcpserver/runner/internal/proc"
+	"roster/workspace"
+)
+
+// defaultMaxTurns is enough to read a few dozen files, and bounds what a model
+// that has lost its way can cost.
+const defaultMaxTurns = 50
+
+// A kind is a wire format and the vendor who defined it.
+type kind struct {
+	api    func() chat.API
+	host   string // of the vendor's own API
+	keyEnv string // the vendor's usual key variable
+}
+
+var kinds = map[string]kind{
+	"openai":    {chat.OpenAI, "api.openai.com", "OPENAI_API_KEY"},
+	"anthropic": {chat.Anthropic, "api.anthropic.com", "ANTHROPIC_API_KEY"},
+}
+
+// A runner is one configured endpoint.
+type runner struct {
+	config backend.Config
+	host   backend.Host
+	kind   kind
+	base   *url.URL
+	key    keySource
+	debug  *debugLog // nil unless asked for
+}
+
+// New returns the back end for a runner of kind "openai" or "anthropic". It
+// checks the settings, and touches neither the disk nor the network.
+func New(config backend.Config, host backend.Host) (backend.Backend, error) {
+	k, ok := kinds[config.Kind]
+	if !ok {
+		return nil, fmt.Errorf("%q is not a kind of endpoint", config.Kind)
+	}
+	base, err := url.Parse(cmp.Or(config.BaseURL, "https://"+k.host))
+	switch {
+	case err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "":
+		// Not quoted, since a URL may hold a password.
+		return nil, errors.New("base_url must be an http or https address, such as http://127.0.0.1:11434/v1")
+	case config.Model == "" && !isLocal(base):
+		return nil, fmt.Errorf("model is needed: name one that %s serves", base.Host)
+	}
+	key, err := newKeySource(config, k, base, host.HomeDir)
+	if err != nil {
+		return nil, err
+	}
+	return &runner{config: config, host: host, kind: k, base: base, key: key, debug: newDebugLog(host)}, nil
+}
+
+// isLocal reports whether u names this machine or a private network, judging by
+// the name alone.
+func isLocal(u *url.URL) bool {
+	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
+	if ip, err := netip.ParseAddr(host); err == nil {
+		ip = ip.Unmap()
+		shared := netip.MustParsePrefix("100.64.0.0/10") // Tailscale's addresses
+		return ip.IsLoopback() || ip.IsPrivate() || ip.IsLinkLocalUnicast() || ip.IsUnspecified() || shared.Contains(ip)
+	}
+	private := []string{".localhost", ".local", ".lan", ".internal", ".home.arpa", ".ts.net"}
+	return !strings.Contains(host, ".") || slices.ContainsFunc(private, func(s string) bool { return strings.HasSuffix(host, s) })
+}
+
+// KeepEnv is empty, since no process is started.
+func (*runner) KeepEnv() []string { return nil }
+
+// Secrets includes a key from the environment, whose variable may have any name.
+func (r *runner) Secrets() []string {
+	key, _ := r.key.read(r.host.Environ) // Check and Run report the failure
+	password, _ := r.base.User.Password()
+	return slices.DeleteFunc([]string{key, password}, func(s string) bool { return s == "" })
+}
+
+func (r *runner) Check(context.Context) (string, error) {
+	if _, err := r.key.read(r.host.Environ); err != nil {
+		return "", err
+	}
+	client := chat.Client{API: r.kind.api(), BaseURL: r.base}
+	return fmt.Sprintf("%s, %s", client.Address(), r.key), nil
+}
+
+func (r *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) error {
+	key, err := r.key.read(r.host.Environ)
+	if err != nil {
+		return err
+	}
+	filter := job.Filter.With(key) // the key file may have changed since the server started
+	history, err := loadHistory(job.Resume, filter)
+	if err != nil {
+		return err
+	}
+	box, err := toolbox.Open(toolbox.Options{Dir: job.Workdir, Edit: job.Edit, Private: r.private(job), Skills: job.Skills, Filter: filter})
+	if err != nil {
+		return err
+	}
+	defer box.Close()
+
+	client := &chat.Client{API: r.kind.api(), BaseURL: r.base, Key: key}
+	client.OnRetry = func(cause error) {
+		sink.Note("The endpoint was busy or failing, and the request was sent again.")
+		r.host.Logger.Info("retrying a model request", "endpoint", client.Address(), "cause", filter.Clean(cause.Error()))
+	}
+	if r.debug != nil {
+		client.OnRequest = func(body []byte) { r.debug.write(body, filter) }
+	}
+	l := loop{
+		client: client, box: box, history: history, sink: sink, filter: filter, config: r.config, brief: job.Brief,
+		tagged: isLocal(r.base), failures: map[string]int{},
+	}
+	if r.config.TaggedCalls != nil {
+		l.tagged = *r.config.TaggedCalls
+	}
+	if err := l.run(ctx, job.Task); err != nil {
+		return errors.New(filter.Clean(err.Error())) // some servers quote the key that they refuse
+	}
+	return nil
+}
+
+// private lists Roster's own files, which no tool may read or write.
+func (r *runner) private(job *backend.Job) []string {
+	paths := []string{r.host.ConfigPath, r.key.file, proc.Getenv(r.host.Environ, debugPathEnv)}
+	if !r.inOwnFolder(job) {
+		paths = append(paths, r.host.StateDir)
+	}
+	paths = slices.DeleteFunc(paths, func(p string) bool { return p == "" })
+	for i, p := range paths {
+		if abs, err := filepath.Abs(p); err == nil {
+			paths[i] = abs
+		}
+	}
+	return paths
+}
+
+// inOwnFolder reports whether the job works in the folder made for it, inside
+// the state folder. No other state can be reached from there.
+func (r *runner) inOwnFolder(job *backend.Job) bool {
+	state, err := filepath.EvalSymlinks(r.host.StateDir)
+	rel, inside := workspace.Within(state, job.Workdir)
+	own, _ := path.Match("runs/*/work", rel)
+	return err == nil && inside && own
+}

@@ -1,0 +1,133 @@
+package toolbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"roster/security"
+	"roster/workspace"
+)
+
+const (
+	maxPathBytes = 4096
+	maxLinks     = 40 // as on Linux
+)
+
+// A place is a file or folder inside the working folder. It need not exist.
+type place struct {
+	name string // as the model wrote it, made relative
+	rel  string // relative, with every link resolved
+	abs  string // absolute, with every link resolved
+}
+
+// locate resolves a path from the model, which may be absolute. It refuses one
+// that is outside the working folder, or private.
+func (b *Box) locate(path string) (place, error) {
+	if err := security.ValidateText("path", path, maxPathBytes); err != nil {
+		return place{}, err
+	}
+	outside := fmt.Errorf("%w: %s is outside the working folder; give a path relative to it", ErrDenied, path)
+	name := filepath.Clean(path)
+	if filepath.IsAbs(name) {
+		for _, dir := range []string{b.root.Dir(), b.opts.Dir} {
+			if rel, ok := workspace.Within(dir, name); ok {
+				name = rel
+				break
+			}
+		}
+	}
+	if !filepath.IsLocal(name) {
+		return place{}, outside
+	}
+	abs, err := canonical(filepath.Join(b.root.Dir(), name), maxLinks)
+	if err != nil {
+		return place{}, fmt.Errorf("%s cannot be reached: a folder on the way is closed, or its links form a loop", path)
+	}
+	rel, ok := workspace.Within(b.root.Dir(), abs)
+	if !ok {
+		return place{}, outside
+	}
+	if b.private().holds(abs) {
+		return place{}, fmt.Errorf("%w: %s is part of Roster's own configuration, keys or state", ErrDenied, path)
+	}
+	return place{name: filepath.ToSlash(name), rel: rel, abs: abs}, nil
+}
+
+// canonical is filepath.EvalSymlinks for a path whose end need not exist. It
+// follows a dangling link too, since a write would create its target.
+func canonical(path string, links int) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	parent := filepath.Dir(path)
+	if parent == path || !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		return resolved, err
+	}
+	if parent, err = canonical(parent, links); err != nil {
+		return "", err
+	}
+	path = filepath.Join(parent, filepath.Base(path))
+	if target, err := os.Readlink(path); err == nil {
+		if links == 0 {
+			return "", workspace.ErrLinkLoop
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(parent, target)
+		}
+		return canonical(target, links-1)
+	}
+	return path, nil
+}
+
+// A privateSet knows the private files by identity, which sees through hard
+// links and any other second name, and by path, for those that do not exist yet.
+type privateSet struct {
+	files []fs.FileInfo
+	paths []string
+}
+
+// private looks at the disk each time, since these files are replaced and created during a run.
+func (b *Box) private() privateSet {
+	var set privateSet
+	for _, path := range b.opts.Private {
+		if info, err := os.Stat(path); err == nil {
+			set.files = append(set.files, info)
+		}
+		if resolved, err := canonical(path, maxLinks); err == nil {
+			set.paths = append(set.paths, resolved)
+		}
+	}
+	return set
+}
+
+// holds reports whether the canonical path abs is private, or is in a private folder.
+func (s privateSet) holds(abs string) bool {
+	for _, path := range lineage(abs) {
+		if info, err := os.Stat(path); err == nil && s.has(info) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(s.paths, func(path string) bool { return under(path, abs) })
+}
+
+func (s privateSet) has(info fs.FileInfo) bool {
+	return slices.ContainsFunc(s.files, func(f fs.FileInfo) bool { return os.SameFile(f, info) })
+}
+
+// lineage returns path and then each folder above it.
+func lineage(path string) []string {
+	paths := []string{path}
+	for parent := filepath.Dir(path); parent != path; path, parent = parent, filepath.Dir(parent) {
+		paths = append(paths, parent)
+	}
+	return paths
+}
+
+// under reports whether some file system would take path for dir, or for something in it.
+func under(dir, path string) bool {
+	return strings.HasPrefix(fold(path), fold(dir))
+}

@@ -1,0 +1,113 @@
+package toolbox
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestReadAccessChangesNothing(t *testing.T) {
+	f := newFixture(t, files{"a": "old"}, func(o *Options) { o.Edit = false })
+	var names []string
+	for _, tool := range f.Offered() {
+		names = append(names, tool.Name)
+	}
+	if got, want := strings.Join(names, " "), "read_file list_dir grep read_skill_file"; got != want {
+		t.Errorf("offered %s, want %s", got, want)
+	}
+	f.refused("read access", "write_file", "path", "b", "content", "new")
+	f.refused("read access", "edit_file", "path", "a", "old_text", "old", "new_text", "new")
+}
+
+// refusedByAll checks that no tool reaches path.
+func (f fixture) refusedByAll(why, path string) {
+	f.t.Helper()
+	f.refused(why, "read_file", "path", path)
+	f.refused(why, "list_dir", "path", path)
+	f.refused(why, "grep", "path", path, "pattern", ".")
+	f.refused(why, "write_file", "path", path, "content", "new")
+	f.refused(why, "edit_file", "path", path, "old_text", "old", "new_text", "new")
+}
+
+func TestNothingOutside(t *testing.T) {
+	f := newFixture(t, files{
+		"../work-2/a": "old", "file": "-> ../work-2/a", "dir": "-> ../work-2", "absolute": "-> $TOP/work-2",
+		"dangling": "-> ../work-2/new", "loop": "-> loop",
+	})
+	for _, path := range []string{
+		"..", "../work-2/a", "x/../../work-2/a", f.path("../work-2/a"), "file", "dir/a", "dir/new/new", "absolute/a", "dangling",
+	} {
+		f.refusedByAll("outside the working folder", path)
+	}
+	f.refusedByAll("loop", "loop")
+	f.want("[No matches.]\n", "grep", "pattern", "old")
+	f.want("absolute\ndangling\ndir\nfile\nloop", "list_dir", "depth", "9")
+}
+
+func TestLinksInsideAreFollowed(t *testing.T) {
+	f := newFixture(t, files{"real/a": "old", "relative": "-> real/a", "absolute": "-> $TOP/work/real"})
+	f.want("old", "read_file", "path", "absolute/a")
+	f.want("Wrote 3 bytes to relative.", "write_file", "path", "relative", "content", "new")
+	if _, err := os.Readlink(f.path("relative")); err != nil || f.content("real/a") != "new" {
+		t.Errorf("the link was replaced (%v), or its target was not written", err)
+	}
+}
+
+func TestPrivateFiles(t *testing.T) {
+	f := newFixture(t, files{"own.toml": "old", "state/runs/a": "old", "link": "-> own.toml", "runs": "-> state/runs", "statement": "old"},
+		func(o *Options) {
+			for _, name := range []string{"own.toml", "state", "future/key"} {
+				o.Private = append(o.Private, filepath.Join(o.Dir, name))
+			}
+		})
+	must(t, os.Link(f.path("own.toml"), f.path("hard")))
+	for _, path := range []string{"own.toml", "OWN.TOML", "own.toml::$DATA", "link", "hard", "state", "state/runs/a", "State./new", "runs/a", "future/key"} {
+		f.refusedByAll("Roster's own", path)
+	}
+	f.want("statement:1:old\n", "grep", "pattern", "old")
+	f.want("link\nruns\nstatement", "list_dir", "depth", "9")
+}
+
+func TestProtectedNames(t *testing.T) {
+	f := newFixture(t, files{".git/config": "old", "sub/.git": "old"})
+	for _, path := range []string{
+		".git/config", ".git/hooks/pre-commit", "sub/.git", "x/../.git/config", f.path(".git/config"),
+		".claude/settings.json", "deep/down/.mcp.json", ".vscode/tasks.json", ".github/hooks/a.json", "opencode.json",
+		".config/roster/config.toml", ".claude/worktrees/new", ".claude/worktrees/a/.git", ".claude/worktrees/a/.claude/x",
+		// Other spellings, on file systems that ignore case or some characters.
+		".GIT/config", ".VSCode/x", ".v\u017fcode/x", ".\u212airo/x", ".g\u200cit/config", ".git\ufeff/config",
+		// And on Windows.
+		".git./config", ".git . /config", `.git\config`, "GIT~1/config", "mcp~1.jso", ".mcp.json::$DATA", ".git::$INDEX_ALLOCATION/config",
+	} {
+		f.refused("denied", "write_file", "path", path, "content", "new")
+		f.refused("denied", "edit_file", "path", path, "old_text", "old", "new_text", "new")
+	}
+	f.want("old", "read_file", "path", ".git/config")
+	for _, path := range []string{".gitignore", ".github/workflows/ci.yml", "git/config", "docs/claude.md", "my.git/a", "notes~", "release-notes~1.md"} {
+		f.want("Wrote 3 bytes to "+path+".", "write_file", "path", path, "content", "new")
+	}
+}
+
+func TestProtectedThroughLinks(t *testing.T) {
+	f := newFixture(t, files{
+		".git/config": "old", "innocent": "-> .git",
+		".claude": "-> shared/claude", "shared/claude/settings.json": "old",
+		".mcp.json": "-> shared/not-yet.json", ".git/hooks/pre-commit": "-> ../../scripts/check", "scripts/check": "old",
+		".agents/skills/self": "-> ../..",
+		"bare/HEAD":           "", "bare/objects/a": "", "bare/refs/a": "",
+	})
+	for _, path := range []string{"innocent/config", ".claude/settings.json", "shared/claude/settings.json", "shared/not-yet.json", "scripts/check", "bare/config"} {
+		f.refused("never written", "write_file", "path", path, "content", "new")
+	}
+	f.want("Wrote 3 bytes to scripts/other.", "write_file", "path", "scripts/other", "content", "new")
+}
+
+func TestWorkingFolderInsideAProtectedOne(t *testing.T) {
+	in := func(dir string) fixture {
+		return newFixture(t, files{dir + "/a": "old"}, func(o *Options) { o.Dir = filepath.Join(o.Dir, dir) })
+	}
+	in(".git/hooks").refused("never written", "write_file", "path", "a", "content", "new")
+	in(".claude").refused("never written", "write_file", "path", "a", "content", "new")
+	in(".claude/worktrees/fix").want("Wrote 3 bytes to a.", "write_file", "path", "a", "content", "new")
+}

@@ -1,0 +1,163 @@
+package toolbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"roster/mcpserver/runner/internal/backend"
+)
+
+const (
+	maxFileBytes = 8 << 20
+	// maxResultBytes is about 4,000 tokens, so that several results fit in a local model's context.
+	maxResultBytes = 16000
+)
+
+var errBinary = errors.New("is not a text file")
+
+type readInput struct {
+	Path   string `json:"path"`
+	Offset int    `json:"offset"`
+	Limit  int    `json:"limit"`
+}
+
+func pathParam() Param {
+	return Param{Name: "path", Type: typeString, Description: "The file, relative to the working folder", Required: true, subject: true}
+}
+
+func offsetParam() Param {
+	return Param{Name: "offset", Type: typeInteger, Description: "The first line to show, counting from 1"}
+}
+
+func readFileTool() Tool {
+	return Tool{
+		Name:        "read_file",
+		Description: "Read a text file in the working folder. A long file comes in parts. Secrets show as [REDACTED].",
+		Params:      []Param{pathParam(), offsetParam(), {Name: "limit", Type: typeInteger, Description: "The most lines to show"}},
+		run:         handler((*Box).readFile),
+	}
+}
+
+func (b *Box) readFile(_ context.Context, in readInput) (string, error) {
+	p, err := b.locate(in.Path)
+	if err != nil {
+		return "", err
+	}
+	text, err := b.visibleText(p.rel)
+	if err != nil {
+		return "", err
+	}
+	return page(text, in.Offset, in.Limit)
+}
+
+// visibleText returns a file as the model may see it. It is cleaned whole, so
+// that neither a page nor a search can take a secret apart.
+func (b *Box) visibleText(rel string) (string, error) {
+	data, err := b.root.ReadFile(rel, maxFileBytes)
+	if err != nil {
+		return "", err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || bytes.IndexByte(data, 0) >= 0 {
+		return "", fmt.Errorf("%s %w", rel, errBinary)
+	}
+	return b.opts.Filter.Clean(string(data)), nil
+}
+
+// page returns up to limit lines of text from line offset, as many as fit in a
+// result, and says how to get the rest.
+func page(text string, offset, limit int) (string, error) {
+	if text == "" {
+		return "[Empty.]", nil
+	}
+	first := max(offset, 1)
+	var out strings.Builder
+	total, last := 0, first-1
+	for line := range strings.Lines(text) {
+		total++
+		if total != last+1 || limit > 0 && total >= first+limit {
+			continue
+		}
+		if total == first {
+			line = shorten(line, maxResultBytes)
+		} else if out.Len()+len(line) > maxResultBytes {
+			continue
+		}
+		out.WriteString(line)
+		last = total
+	}
+	if first > total {
+		return "", fmt.Errorf("offset %d is past the last line, %d", first, total)
+	}
+	if last < total {
+		fmt.Fprintf(&out, "\n[Lines %d-%d of %d. For more, call again with offset %d.]", first, last, total, last+1)
+	}
+	return out.String(), nil
+}
+
+// shorten cuts a line to about n bytes, and says so.
+func shorten(line string, n int) string {
+	if len(line) <= n {
+		return line
+	}
+	return fmt.Sprintf("%s [%d more bytes of this line are not shown]", strings.ToValidUTF8(line[:n], ""), len(line)-n)
+}
+
+type skillInput struct {
+	Skill  string `json:"skill"`
+	File   string `json:"file"`
+	Offset int    `json:"offset"`
+}
+
+func readSkillFileTool() Tool {
+	return Tool{
+		Name:        "read_skill_file",
+		Description: "Read one of your skills, or another file that belongs to it.",
+		Params: []Param{
+			{Name: "skill", Type: typeString, Description: "The skill's id", Required: true, subject: true},
+			{Name: "file", Type: typeString, Description: "A file in the skill's folder; SKILL.md if left out", subject: true},
+			offsetParam(),
+		},
+		run: handler((*Box).readSkillFile),
+	}
+}
+
+func (b *Box) readSkillFile(_ context.Context, in skillInput) (string, error) {
+	var ids []string
+	for _, skill := range b.opts.Skills {
+		if strings.EqualFold(skill.ID, in.Skill) {
+			text, err := skillText(skill, in.File)
+			if err != nil {
+				return "", err
+			}
+			return page(b.opts.Filter.Clean(text), in.Offset, 0)
+		}
+		ids = append(ids, skill.ID)
+	}
+	if len(ids) == 0 {
+		return "", errors.New("you have no skills")
+	}
+	return "", fmt.Errorf("%q is not one of your skills, which are %s", in.Skill, strings.Join(ids, ", "))
+}
+
+// skillText reads only the files that the skill lists.
+func skillText(skill backend.Skill, file string) (string, error) {
+	const main = "SKILL.md"
+	file = path.Clean(cmp.Or(file, main))
+	if file == main && skill.Text != "" {
+		return skill.Text, nil
+	}
+	if skill.Read == nil || !slices.Contains(skill.Files, file) {
+		return "", fmt.Errorf("the skill %s has no file %q; its files are %s", skill.ID, file, strings.Join(skill.Files, ", "))
+	}
+	return skill.Read(file)
+}

@@ -1,0 +1,120 @@
+// Package toolbox holds the tools that a model may use in a run: reading and
+// searching the working folder and the agent's skills and, if allowed, writing
+// in the working folder.
+//
+// No tool leaves the folder, starts a process or opens a connection. What a tool
+// returns is capped and has no secret that the filter knows. A write is atomic,
+// and never reaches a file from which Git, an editor or a coding assistant takes
+// commands to run. The package knows nothing of how a call was written.
+package toolbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"roster/mcpserver/runner/internal/backend"
+	"roster/security"
+	"roster/workspace"
+)
+
+var (
+	// ErrDenied matches the failure of a call that the run's access does not allow.
+	ErrDenied = errors.New("denied")
+	// ErrBadCall matches the failure of a call that names no tool, or whose
+	// arguments do not fit.
+	ErrBadCall = errors.New("bad call")
+)
+
+// Options say what a [Box] may reach.
+type Options struct {
+	Dir     string
+	Edit    bool
+	Private []string // files and folders that may be neither read nor written; they need not exist
+	Skills  []backend.Skill
+	Filter  *security.Filter
+}
+
+// A Box is the tools of one run.
+type Box struct {
+	opts  Options
+	root  *workspace.Root
+	tools []Tool
+}
+
+// Open returns the tools for a run in opts.Dir.
+func Open(opts Options) (*Box, error) {
+	root, err := workspace.Open(opts.Dir)
+	if err != nil {
+		return nil, fmt.Errorf("opening the working folder: %w", err)
+	}
+	tools := []Tool{readFileTool(), listDirTool(), grepTool(), readSkillFileTool(), writeFileTool(), editFileTool()}
+	return &Box{opts: opts, root: root, tools: tools}, nil
+}
+
+// Close releases the folder.
+func (b *Box) Close() error { return b.root.Close() }
+
+// Offered returns the tools that the run's access allows.
+func (b *Box) Offered() []Tool {
+	return slices.DeleteFunc(slices.Clone(b.tools), func(t Tool) bool { return t.writes && !b.opts.Edit })
+}
+
+// A Result is the outcome of a call.
+type Result struct {
+	Text      string // for the model, cleaned; says what went wrong if Err is set
+	Subject   string // what the call was about, such as a path; not cleaned
+	Arguments string // as a JSON object, converted to the tool's types if they fit; not cleaned
+	Wrote     bool
+	Err       error
+}
+
+// Run carries out a call whose arguments are a JSON object. A number or a boolean
+// may be given as a string, since that is all a call written in tags can do.
+func (b *Box) Run(ctx context.Context, name, arguments string) Result {
+	r := Result{Arguments: "{}"}
+	r.Err = b.run(ctx, name, arguments, &r)
+	if r.Err != nil {
+		r.Text = shorten(b.opts.Filter.Clean("Error: "+r.Err.Error()), maxResultBytes)
+	}
+	r.Text = b.opts.Filter.Clean(r.Text)
+	return r
+}
+
+func (b *Box) run(ctx context.Context, name, arguments string, r *Result) error {
+	given, parseErr := parseArguments(arguments)
+	if parseErr == nil {
+		r.Arguments = given.String()
+	}
+	i := slices.IndexFunc(b.tools, func(t Tool) bool { return t.Name == name })
+	if i < 0 {
+		var names []string
+		for _, t := range b.Offered() {
+			names = append(names, t.Name)
+		}
+		return fmt.Errorf("%w: there is no tool %q; the tools are %s", ErrBadCall, name, strings.Join(names, ", "))
+	}
+	tool := b.tools[i]
+	r.Subject = tool.subject(given)
+	if tool.writes && !b.opts.Edit {
+		return fmt.Errorf("%w: this run has read access, so no file can be changed; describe the change instead", ErrDenied)
+	}
+	if parseErr != nil {
+		return fmt.Errorf("%w: %w", ErrBadCall, parseErr)
+	}
+	fitted, err := tool.fit(given)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrBadCall, err)
+	}
+	r.Arguments = fitted.String()
+	r.Text, err = tool.run(ctx, b, r.Arguments)
+	r.Wrote = tool.writes && err == nil
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok { // the model has no use for the system call's name
+		return fmt.Errorf("%s: %w", filepath.ToSlash(pathErr.Path), pathErr.Err)
+	}
+	return err
+}

@@ -1,0 +1,245 @@
+package toolbox
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/goccy/go-json"
+
+	"roster/mcpserver/runner/internal/backend"
+	"roster/security"
+)
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // a default; the command line is parsed later
+	m.Run()
+}
+
+// secret is a value that the filter of every fixture knows.
+const secret = "zebra-quartz-lantern-42"
+
+// files maps slash paths to contents. "-> target" makes a symbolic link.
+type files map[string]string
+
+// A fixture is a box with edit access to top/work.
+type fixture struct {
+	*Box
+	t   *testing.T
+	top string
+}
+
+// newFixture creates fs relative to the working folder; "../x" is outside it.
+func newFixture(t *testing.T, fs files, adjust ...func(*Options)) fixture {
+	t.Helper()
+	top := t.TempDir()
+	opts := Options{Dir: filepath.Join(top, "work"), Edit: true, Filter: security.NewFilter(secret)}
+	must(t, os.Mkdir(opts.Dir, 0o755))
+	for name, content := range fs {
+		path := filepath.Join(opts.Dir, name)
+		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		if target, ok := strings.CutPrefix(content, "-> "); !ok {
+			must(t, os.WriteFile(path, []byte(content), 0o644))
+		} else if err := os.Symlink(strings.ReplaceAll(target, "$TOP", top), path); err != nil {
+			t.Skipf("this system makes no symbolic links: %v", err)
+		}
+	}
+	for _, f := range adjust {
+		f(&opts)
+	}
+	box, err := Open(opts)
+	must(t, err)
+	t.Cleanup(func() { box.Close() })
+	return fixture{box, t, top}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// call runs a tool with arguments given as name, value, name, value.
+func (f fixture) call(tool string, pairs ...string) Result {
+	args := map[string]string{}
+	for i := 0; i < len(pairs); i += 2 {
+		args[pairs[i]] = pairs[i+1]
+	}
+	return f.Run(f.t.Context(), tool, encode(args))
+}
+
+func (f fixture) want(want, tool string, pairs ...string) {
+	f.t.Helper()
+	if r := f.call(tool, pairs...); r.Text != want || r.Err != nil {
+		f.t.Errorf("%s %q = %q, want %q", tool, pairs, r.Text, want)
+	}
+}
+
+// refused checks that a call fails, says why, and changes nothing.
+func (f fixture) refused(why, tool string, pairs ...string) {
+	f.t.Helper()
+	before := f.snapshot()
+	if r := f.call(tool, pairs...); r.Err == nil || r.Wrote || !strings.Contains(r.Text, why) {
+		f.t.Errorf("%s %q = %q, want a refusal that says %q", tool, pairs, r.Text, why)
+	}
+	if after := f.snapshot(); !maps.Equal(before, after) {
+		f.t.Errorf("%s %q changed %.200q into %.200q", tool, pairs, before, after)
+	}
+}
+
+func (f fixture) snapshot() files {
+	all := files{}
+	must(f.t, filepath.WalkDir(f.top, func(path string, d fs.DirEntry, err error) error {
+		if all[path] = d.Type().String(); d.Type().IsRegular() {
+			data, _ := os.ReadFile(path)
+			all[path] = string(data)
+		}
+		return err
+	}))
+	return all
+}
+
+func (f fixture) path(name string) string { return filepath.Join(f.top, "work", name) }
+
+func (f fixture) content(name string) string {
+	f.t.Helper()
+	data, err := os.ReadFile(f.path(name))
+	must(f.t, err)
+	return string(data)
+}
+
+func TestArguments(t *testing.T) {
+	f := newFixture(t, files{"a": "one\ntwo\nthree\n"})
+	for given, want := range map[string]string{
+		`{"path":"a","offset":3}`:                `{"offset":3,"path":"a"}`,
+		`{"path":" a\n","offset":" 3 "}`:         `{"offset":3,"path":"a"}`,
+		`{"path":"a","offset":3.0,"limit":null}`: `{"offset":3,"path":"a"}`,
+	} {
+		if r := f.Run(t.Context(), "read_file", given); r.Text != "three\n" || r.Arguments != want {
+			t.Errorf("%s gave %q with %s, want the third line with %s", given, r.Text, r.Arguments, want)
+		}
+	}
+	for given, want := range map[string]string{
+		``:                            `needs the argument "path"`,
+		`{"path":null}`:               `needs the argument "path"`,
+		`{"path":"a"`:                 "not one complete JSON object",
+		`{"path":"a"}{"path":"a"}`:    "not one complete JSON object",
+		`["a"]`:                       "not one complete JSON object",
+		`{"file":"a"}`:                `no argument "file"; it takes path, offset, limit`,
+		`{"Path":"a"}`:                `no argument "Path"`,
+		`{"path":["a"]}`:              "must be of type string",
+		`{"path":"a","offset":"two"}`: "must be of type integer",
+		`{"path":"a","offset":1e99}`:  "must be of type integer",
+	} {
+		r := f.Run(t.Context(), "read_file", given)
+		if !errors.Is(r.Err, ErrBadCall) || !strings.Contains(r.Text, want) || !json.Valid([]byte(r.Arguments)) {
+			t.Errorf("%s gave %q with %s, want %q with valid JSON", given, r.Text, r.Arguments, want)
+		}
+	}
+	f.refused("the tools are read_file, list_dir", "bash", "command", "ls")
+	f.refused(`needs the argument "content"`, "write_file", "path", "a")
+	f.refused("must be of type boolean", "grep", "pattern", "a", "ignore_case", "maybe")
+}
+
+func TestSchema(t *testing.T) {
+	want := `{"type":"object","properties":{"path":{"type":"string","description":"The file, relative to the working folder"},` +
+		`"content":{"type":"string","description":"The file's whole text"}},"required":["path","content"]}`
+	if got := string(writeFileTool().Schema()); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestReadFile(t *testing.T) {
+	f := newFixture(t, files{
+		"plain": "é\nb\n", "windows": "\ufeffé\r\nb\r\n", "utf16": "\xff\xfe\xe9\x00\r\x00\n\x00b\x00\r\x00\n\x00",
+		"empty": "", "binary": "\x7fELF\x00", "dir/x": "", "secret": "key " + secret + " \x1b[31mred",
+		"huge": strings.Repeat("a", maxFileBytes+1),
+	})
+	for _, name := range []string{"plain", "windows", "utf16", "./dir/../plain", f.path("plain")} {
+		f.want("é\nb\n", "read_file", "path", name)
+	}
+	f.want("é\n\n[Lines 1-1 of 2. For more, call again with offset 2.]", "read_file", "path", "plain", "limit", "1")
+	f.want("[Empty.]", "read_file", "path", "empty")
+	f.want("key [REDACTED] red", "read_file", "path", "secret")
+	f.refused("past the last line, 2", "read_file", "path", "plain", "offset", "3")
+	f.refused("not a text file", "read_file", "path", "binary")
+	f.refused("not a regular file", "read_file", "path", "dir")
+	f.refused("8 MiB", "read_file", "path", "huge")
+	f.refused("NUL", "read_file", "path", "a\x00")
+	if r := f.call("read_file", "path", "absent"); !errors.Is(r.Err, fs.ErrNotExist) || !strings.HasPrefix(r.Text, "Error: absent: ") {
+		t.Errorf("a missing file gave %q", r.Text)
+	}
+}
+
+func TestPagesAddUpToTheFile(t *testing.T) {
+	var whole strings.Builder
+	for i := range 3000 {
+		fmt.Fprintln(&whole, "line", i, strings.Repeat("é", i%30))
+	}
+	f := newFixture(t, files{"a": whole.String(), "wide": strings.Repeat("é ", maxResultBytes) + "\nnext\n"})
+	var got strings.Builder
+	for more := true; more; {
+		var text string
+		next := strings.Count(got.String(), "\n") + 1
+		text, _, more = strings.Cut(f.call("read_file", "path", "a", "offset", fmt.Sprint(next)).Text, "\n[Lines ")
+		if len(text) > maxResultBytes {
+			t.Fatalf("a page has %d bytes", len(text))
+		}
+		got.WriteString(text)
+	}
+	if got.String() != whole.String() {
+		t.Error("the pages do not add up to the file")
+	}
+	wide := f.call("read_file", "path", "wide").Text
+	if len(wide) > maxResultBytes+200 || !strings.Contains(wide, "are not shown") || !strings.Contains(wide, "offset 2") {
+		t.Errorf("a long line gave %d bytes, ending in %q", len(wide), wide[len(wide)-120:])
+	}
+}
+
+func TestListDirAndGrep(t *testing.T) {
+	f := newFixture(t, files{
+		"a.go": "package a\r\n// TODO\r\n", "src/b.ts": "todo\n", "src/deep/c.js": "x\nTODO\n", "src/blob": "TODO\x00",
+		".git/log": "TODO", "node_modules/m": "TODO", ".env": "KEY=" + secret,
+		"wide": strings.Repeat("é ", 999) + "needle" + strings.Repeat(" é", 999), "many": strings.Repeat("hay\n", 9999),
+	})
+	f.want(".env\n.git/\na.go\nmany\nnode_modules/\nsrc/\nsrc/b.ts\nsrc/blob\nsrc/deep/\nwide", "list_dir", "depth", "2")
+	f.want("src/b.ts\nsrc/blob\nsrc/deep/", "list_dir", "path", "src")
+	f.refused("a.go", "list_dir", "path", "a.go")
+
+	f.want("a.go:2:// TODO\nsrc/deep/c.js:2:TODO\n", "grep", "pattern", "TODO$")
+	f.want("src/b.ts:1:todo\nsrc/deep/c.js:2:TODO\n", "grep", "pattern", "todo", "ignore_case", "True", "glob", "src/**/*.{js,ts}")
+	f.want("a.go:2:// TODO\n", "grep", "pattern", "TODO", "glob", "*.go")
+	f.want("node_modules/m:1:TODO\n", "grep", "pattern", "TODO", "path", "node_modules")
+	f.want("a.go:1:package a\n", "grep", "pattern", "pack", "path", "a.go")
+	f.refused("missing closing )", "grep", "pattern", "(")
+	f.refused("malformed", "grep", "pattern", "a", "glob", "{a")
+
+	// A search cannot spell out a secret.
+	f.want("[No matches.]\n", "grep", "pattern", "KEY="+secret[:3])
+	f.want(".env:1:KEY=[REDACTED]\n", "grep", "pattern", "KEY")
+
+	if got := f.call("grep", "pattern", "needle").Text; !strings.Contains(got, "needle") || len(got) > 2*maxMatchBytes {
+		t.Errorf("a match in a long line gave %q", got)
+	}
+	if got := f.call("grep", "pattern", "hay").Text; !strings.Contains(got, "more matches") || len(got) > maxResultBytes+200 {
+		t.Errorf("many matches gave %d bytes, or did not say that there are more", len(got))
+	}
+}
+
+func TestReadSkillFile(t *testing.T) {
+	f := newFixture(t, nil, func(o *Options) {
+		o.Skills = []backend.Skill{{ID: "review", Text: "Body", Files: []string{"SKILL.md", "ref/a.md"},
+			Read: func(file string) (string, error) { return file + " " + secret, nil }}}
+	})
+	f.want("Body", "read_skill_file", "skill", "Review")
+	f.want("ref/a.md [REDACTED]", "read_skill_file", "skill", "review", "file", "./ref/a.md")
+	f.refused("its files are SKILL.md, ref/a.md", "read_skill_file", "skill", "review", "file", "../other/SKILL.md")
+	f.refused("which are review", "read_skill_file", "skill", "other")
+}
