@@ -1,0 +1,99 @@
+// Command roster-bench measures Roster beside its peers, in one run, and prints
+// one Markdown table. Whatever it cannot measure is a row that says why.
+//
+// It is a module of its own, so that the peers stay out of the product's, and
+// is run from its folder. A missed target is reported, and is not a failure.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// A section measures a few rows of the table.
+type section struct {
+	name    string
+	measure func(*bench) error
+}
+
+func sections() []section {
+	return []section{
+		{"quality", (*bench).quality},
+		{"serve", (*bench).serve},
+		{"index", (*bench).index},
+		{"reload", (*bench).reload},
+		{"scale", (*bench).scale},
+		{"filter", (*bench).filter},
+	}
+}
+
+// A skip is the reason that something cannot be measured here.
+type skip string
+
+func (s skip) Error() string { return string(s) }
+
+func main() {
+	log.SetFlags(0)
+	log.SetPrefix("roster-bench: ")
+	var names []string
+	for _, s := range sections() {
+		names = append(names, s.name)
+	}
+	b := &bench{}
+	only := flag.String("only", strings.Join(names, ","), "the `sections` to run")
+	flag.StringVar(&b.data, "data", os.Getenv("ROSTER_TEST_DATA"), "the `folder` that holds collections/ and search/")
+	flag.StringVar(&b.tools, "tools", os.Getenv("ROSTER_TOOLS"), "the `folder` that .ci/tools filled, for the Node peer")
+	flag.StringVar(&b.rosterPath, "roster", "", "the `binary` to measure (default: built from this checkout)")
+	flag.Parse()
+	chosen := append(strings.Split(*only, ","), flag.Args()...)
+	for i, name := range chosen {
+		if !slices.Contains(names, name) || i >= len(chosen)-flag.NArg() {
+			log.Printf("unexpected %q; -only takes any of %s", name, strings.Join(names, ","))
+			os.Exit(2)
+		}
+	}
+	if err := b.run(chosen); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func (b *bench) run(chosen []string) (err error) {
+	// An interrupt stops the servers and the writing of catalogs, so that their
+	// gigabyte is removed.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	b.ctx = ctx
+	if b.dir, err = os.MkdirTemp("", "roster-bench-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+
+	var failures []error
+	for _, s := range sections() {
+		if !slices.Contains(chosen, s.name) {
+			b.table.skipped(s.name, "not chosen")
+			continue
+		}
+		log.Println(s.name)
+		err := s.measure(b)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if reason, ok := errors.AsType[skip](err); ok {
+			b.table.skipped(s.name, string(reason))
+		} else if err != nil {
+			b.table.skipped(s.name, "failed")
+			failures = append(failures, fmt.Errorf("%s: %w", s.name, err))
+		}
+	}
+	fmt.Printf("%s\n\n%s", describeMachine(), &b.table)
+	return errors.Join(failures...)
+}

@@ -1,0 +1,158 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+
+	"roster/search"
+)
+
+// quality ranks each labelled set through search_agents.
+func (b *bench) quality() error {
+	for _, goal := range []struct {
+		set       string
+		must, aim float64
+	}{{"agent-examples", 68, 73}, {"nvidia-skills", 90, 92}, {"toole", 57, 62}} {
+		if err := b.qualityOn(goal.set, goal.must, goal.aim); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *bench) qualityOn(name string, must, aim float64) error {
+	set, err := b.labelledSet(name)
+	if err != nil {
+		return err
+	}
+	dir, err := b.writeCatalog(len(set.docs), func(i int) search.Document { return set.docs[i] })
+	if err != nil {
+		return err
+	}
+	c, err := b.startRoster(dir)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	if err := c.expectAgents(len(set.docs)); err != nil {
+		return err
+	}
+
+	clean, err := rankAll(c, set.queries, func(text string) string { return text })
+	if err != nil {
+		return err
+	}
+	r, longWord := rand.New(rand.NewPCG(1, 0)), regexp.MustCompile(`[A-Za-z]{5,}`)
+	mistyped, err := rankAll(c, set.queries, func(text string) string {
+		words := longWord.FindAllStringIndex(text, -1)
+		if len(words) == 0 {
+			return text
+		}
+		at := words[r.IntN(len(words))]
+		return text[:at[0]] + mistype(r, text[at[0]:at[1]], r.IntN(typoKinds)) + text[at[1]:]
+	})
+	if err != nil {
+		return err
+	}
+	from := fmt.Sprintf("%d queries; hit@1 %.0f%%, hit@5 %.0f%%", len(set.queries), clean.first, clean.firstFive)
+	b.table.add(name+": nDCG@10", from, clean.ndcg, atLeast(must, points))
+	b.table.add(name+": nDCG@10, the aim", "", clean.ndcg, atLeast(aim, points))
+	b.table.add(name+": cost of one typo", fmt.Sprintf("nDCG@10 %.1f", mistyped.ndcg), clean.ndcg-mistyped.ndcg, atMost(3, points))
+	b.table.add(name+": largest page of text", "", float64(clean.largestPage), atMost(4096, "%.0f B"))
+	return b.findIDs(c, name, set.docs)
+}
+
+// A ranking has its means in percent.
+type ranking struct {
+	ndcg, first, firstFive float64
+	largestPage            int
+}
+
+func rankAll(c *client, queries []labelledQuery, reword func(string) string) (r ranking, err error) {
+	share := 100 / float64(len(queries))
+	for _, q := range queries {
+		a, err := c.search(reword(q.Text))
+		if err != nil {
+			return r, err
+		}
+		r.ndcg += share * ndcg(a.ids(), q.Relevant)
+		rank := slices.IndexFunc(a.ids(), func(id string) bool { return slices.Contains(q.Relevant, id) })
+		if rank == 0 {
+			r.first += share
+		}
+		if 0 <= rank && rank < 5 {
+			r.firstFive += share
+		}
+		for _, content := range a.Content {
+			r.largestPage = max(r.largestPage, len(content.Text))
+		}
+	}
+	return r, nil
+}
+
+// ndcg is the discounted gain of the first ten found, as a share of the best possible.
+func ndcg(found, relevant []string) float64 {
+	var gain, best float64
+	for i := range 10 {
+		worth := 1 / math.Log2(float64(i+2))
+		if i < len(found) && slices.Contains(relevant, found[i]) {
+			gain += worth
+		}
+		if i < len(relevant) {
+			best += worth
+		}
+	}
+	return gain / best
+}
+
+const typoKinds = 4
+
+// mistype drops, swaps, replaces or adds a letter, for kinds 0 to 3.
+func mistype(r *rand.Rand, word string, kind int) string {
+	i, letter := r.IntN(len(word)-1), string(rune('a'+r.IntN(26)))
+	typo := word[:i] + [typoKinds]string{word[i+1 : i+2], word[i+1:i+2] + word[i:i+1], letter + word[i+1:i+2], letter + word[i:i+2]}[kind] + word[i+2:]
+	if typo == word {
+		return mistype(r, word, kind)
+	}
+	return typo
+}
+
+// findIDs looks for each id by itself and by six damaged forms of it.
+func (b *bench) findIDs(c *client, name string, docs []search.Document) error {
+	r, vowels := rand.New(rand.NewPCG(2, 0)), regexp.MustCompile(`[aeiou]`)
+	kinds := []string{"exact", "prefix", "vowel-less", "dropped", "swapped", "wrong", "extra"}
+	asked, found := make([]float64, len(kinds)), make([]float64, len(kinds))
+	for _, d := range docs {
+		forms := []string{d.ID, strings.TrimRight(d.ID[:len(d.ID)-len(d.ID)/4], "-"), vowels.ReplaceAllString(d.ID, "")}
+		for kind := range typoKinds {
+			forms = append(forms, mistype(r, d.ID, kind))
+		}
+		for kind, form := range forms {
+			startsAnother := func(other search.Document) bool { return other.ID != d.ID && strings.HasPrefix(other.ID, form) }
+			if kind > 0 && slices.ContainsFunc(docs, startsAnother) {
+				continue // it has no one right answer
+			}
+			a, err := c.search(form)
+			if err != nil {
+				return err
+			}
+			asked[kind]++
+			if slices.Index(a.ids(), d.ID) == 0 {
+				found[kind]++
+			}
+		}
+	}
+	b.table.add(name+": exact id first", "", 100*found[0]/asked[0], atLeast(100, percent))
+	var each []string
+	worst := 100.0
+	for kind := 1; kind < len(kinds); kind++ {
+		share := 100 * found[kind] / asked[kind]
+		each, worst = append(each, fmt.Sprintf("%s %.1f", kinds[kind], share)), min(worst, share)
+	}
+	b.table.add(name+": damaged id first, worst kind", strings.Join(each, ", "), worst, atLeast(98, percent))
+	return nil
+}
