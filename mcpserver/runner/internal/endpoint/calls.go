@@ -23,13 +23,11 @@ const (
 // choose returns the calls of a turn that go to the toolbox, and notes the
 // others. If any is left that the model should make again, retry tells it so.
 func (l *loop) choose(reply chat.Reply, hidden []security.TaggedCall) (calls []chat.Call, retry string) {
-	// A nameless opener may be a slip of the model's, and is nothing to ask for again.
-	attempted := slices.ContainsFunc(hidden, func(c security.TaggedCall) bool { return c.Name != "" })
 	switch {
 	case reply.Stop == chat.CutOff:
 		// What looks complete may be the first half of a plan, or of a file.
 		backend.NoteHiddenCalls(l.sink, hidden)
-		if attempted || len(reply.Calls) > 0 {
+		if attempted(hidden) || len(reply.Calls) > 0 {
 			l.sink.Note("A reply was cut off at the model's token limit, so its tool calls did not run. If this repeats, raise the runner's max_tokens.")
 			retry = "Your reply was cut off at the token limit, so none of its tool calls ran. Try again in smaller steps."
 		}
@@ -48,12 +46,12 @@ func (l *loop) choose(reply chat.Reply, hidden []security.TaggedCall) (calls []c
 	case l.tagged:
 		calls, hidden = runnable(hidden)
 
-	case attempted:
+	case attempted(hidden):
 		l.sink.Note("Tool calls written as text are not run on this runner. To run them, set its tagged_calls to true.")
 	}
 
 	backend.NoteHiddenCalls(l.sink, hidden)
-	if slices.ContainsFunc(hidden, func(c security.TaggedCall) bool { return c.Name != "" }) {
+	if attempted(hidden) {
 		retry = l.askAgain()
 	}
 	if len(calls) > maxCallsPerTurn {
@@ -62,6 +60,12 @@ func (l *loop) choose(reply chat.Reply, hidden []security.TaggedCall) (calls []c
 		l.sink.Note(fmt.Sprintf("The model made more than %d tool calls in one turn. The rest did not run.", maxCallsPerTurn))
 	}
 	return calls, retry
+}
+
+// attempted reports whether the model meant to call a tool. An opener that names
+// none is a slip, and nothing to ask for again.
+func attempted(hidden []security.TaggedCall) bool {
+	return slices.ContainsFunc(hidden, func(c security.TaggedCall) bool { return c.Name != "" })
 }
 
 // askAgain shows no markup, since it is stored.
@@ -91,11 +95,13 @@ func toolName(name string) string {
 // execute runs calls in order and returns them with their results, cleaned. It
 // stops early, with an error, when the run is over.
 func (l *loop) execute(ctx context.Context, calls []chat.Call, fromText bool) ([]chat.Call, error) {
+	failed := map[string]bool{} // a turn counts once, since the model has not yet seen the error
 	for i := range calls {
 		if ctx.Err() != nil {
 			return calls[:i], ctx.Err()
 		}
 		call := &calls[i]
+		same := call.Name + call.Arguments
 		result := l.box.Run(ctx, call.Name, call.Arguments)
 		call.Name, call.Arguments = toolName(l.filter.Clean(call.Name)), cleanJSON(result.Arguments, l.filter.Clean)
 		call.Result, call.Failed = result.Text, result.Err != nil
@@ -114,8 +120,8 @@ func (l *loop) execute(ctx context.Context, calls []chat.Call, fromText bool) ([
 		if result.Wrote {
 			clear(l.failures) // what failed before may work now
 		}
-		if call.Failed {
-			same := call.Name + call.Arguments
+		if call.Failed && !failed[same] {
+			failed[same] = true
 			if l.failures[same]++; l.failures[same] == maxFailures {
 				return calls[:i+1], fmt.Errorf("the model made the same failing call to %s %d times: %s", call.Name, maxFailures, summary)
 			}

@@ -37,11 +37,6 @@ type kind struct {
 	keyEnv string // the vendor's usual key variable
 }
 
-var kinds = map[string]kind{
-	"openai":    {chat.OpenAI, "api.openai.com", "OPENAI_API_KEY"},
-	"anthropic": {chat.Anthropic, "api.anthropic.com", "ANTHROPIC_API_KEY"},
-}
-
 // A runner is one configured endpoint.
 type runner struct {
 	config backend.Config
@@ -55,8 +50,13 @@ type runner struct {
 // New returns the back end for a runner of kind "openai" or "anthropic". It
 // checks the settings, and touches neither the disk nor the network.
 func New(config backend.Config, host backend.Host) (backend.Backend, error) {
-	k, ok := kinds[config.Kind]
-	if !ok {
+	var k kind
+	switch config.Kind {
+	case "openai":
+		k = kind{chat.OpenAI, "api.openai.com", "OPENAI_API_KEY"}
+	case "anthropic":
+		k = kind{chat.Anthropic, "api.anthropic.com", "ANTHROPIC_API_KEY"}
+	default:
 		return nil, fmt.Errorf("%q is not a kind of endpoint", config.Kind)
 	}
 	base, err := url.Parse(cmp.Or(config.BaseURL, "https://"+k.host))
@@ -144,10 +144,7 @@ func (r *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) e
 
 // private lists Roster's own files, which no tool may read or write.
 func (r *runner) private(job *backend.Job) []string {
-	paths := []string{r.host.ConfigPath, r.key.file, proc.Getenv(r.host.Environ, debugPathEnv)}
-	if !r.inOwnFolder(job) {
-		paths = append(paths, r.host.StateDir)
-	}
+	paths := append(r.privateState(job.Workdir), r.host.ConfigPath, r.key.file, proc.Getenv(r.host.Environ, debugPathEnv))
 	paths = slices.DeleteFunc(paths, func(p string) bool { return p == "" })
 	for i, p := range paths {
 		if abs, err := filepath.Abs(p); err == nil {
@@ -157,11 +154,16 @@ func (r *runner) private(job *backend.Job) []string {
 	return paths
 }
 
-// inOwnFolder reports whether the job works in the folder made for it, inside
-// the state folder. No other state can be reached from there.
-func (r *runner) inOwnFolder(job *backend.Job) bool {
-	state, err := filepath.EvalSymlinks(r.host.StateDir)
-	rel, inside := workspace.Within(state, job.Workdir)
-	own, _ := path.Match("runs/*/work", rel)
-	return err == nil && inside && own
+// privateState is the whole state folder, unless the run works inside it.
+func (r *runner) privateState(workdir string) []string {
+	state := r.host.StateDir
+	resolved, err := filepath.EvalSymlinks(state)
+	rel, inside := workspace.Within(resolved, workdir)
+	if state == "" || err != nil || !inside {
+		return []string{state}
+	}
+	if own, _ := path.Match("runs/*/work", rel); own {
+		return nil // a folder made for a run, from which no other state can be reached
+	}
+	return []string{filepath.Join(state, "runs"), filepath.Join(state, debugFile)}
 }

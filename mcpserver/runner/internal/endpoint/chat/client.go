@@ -110,8 +110,8 @@ func (c *Client) backOff(ctx context.Context, attempt int, cause error) error {
 
 var (
 	errHungUp    = errors.New("the server closed the connection without answering")
-	errSilent    = fmt.Errorf("the server sent nothing for %d minutes", maxSilence/time.Minute)
-	errReplySize = fmt.Errorf("the reply passed %d MiB without ending; set the runner's max_tokens", maxReplyBytes>>20)
+	errSilent    = errors.New("the server sent nothing for 15 minutes")
+	errReplySize = errors.New("the reply passed 64 MiB without ending; set the runner's max_tokens")
 )
 
 func (c *Client) try(ctx context.Context, req Request, reply *Reply, onText func(string)) error {

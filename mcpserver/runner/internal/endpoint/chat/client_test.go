@@ -217,6 +217,7 @@ func TestRefusedFieldIsDropped(t *testing.T) {
 	for _, tt := range []struct{ wire, refusal, field string }{
 		{"openai", "Unknown field: stream_options", `"stream_options"`},
 		{"openai", "Use 'max_completion_tokens' instead", `"max_tokens"`},
+		{"openai", "System role not supported", `"system"`},
 		{"anthropic", "Unknown field: cache_control", `"cache_control"`},
 	} {
 		// The refusal repeats, which shows that a request is adapted only once.

@@ -15,6 +15,7 @@ func OpenAI() API { return &openAI{} }
 
 type openAI struct {
 	noStreamOptions  bool
+	noSystemRole     bool // as in the chat templates of Gemma's and some of Mistral's models
 	completionTokens bool // the server knows max_tokens as max_completion_tokens
 }
 
@@ -39,6 +40,8 @@ func (o *openAI) adapt(refusal *serverError) bool {
 		o.noStreamOptions = true
 	case !o.completionTokens && !refusal.overflow() && refusal.mentions("max_completion_tokens"):
 		o.completionTokens = true
+	case !o.noSystemRole && refusal.mentions("system role not supported", "only user and assistant roles"):
+		o.noSystemRole = true
 	default:
 		return false
 	}
@@ -106,6 +109,10 @@ func (o *openAI) encode(req Request) ([]byte, error) {
 			results = append(results, openAIMessage{Role: "tool", Content: c.Result, ToolCallID: c.ID})
 		}
 		out.Messages = append(append(out.Messages, message), results...)
+	}
+	if o.noSystemRole && len(out.Messages) > 1 {
+		out.Messages = out.Messages[1:]
+		out.Messages[0].Content = req.System + "\n\n" + out.Messages[0].Content
 	}
 	return json.Marshal(out)
 }

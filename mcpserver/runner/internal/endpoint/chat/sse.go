@@ -15,8 +15,10 @@ import (
 // arguments in one event.
 const maxEventBytes = 16 << 20
 
-// errStopped is the failure of a stream that ends before its reply does.
-var errStopped = errors.New("the stream stopped before the reply was complete")
+var (
+	errStopped   = errors.New("the stream stopped before the reply was complete")
+	errEventSize = errors.New("the stream has an event of more than 16 MiB")
+)
 
 // An event is one server-sent event.
 type event struct {
@@ -79,8 +81,6 @@ func events(body io.Reader) iter.Seq2[event, error] {
 		}
 	}
 }
-
-var errEventSize = fmt.Errorf("the stream has an event of more than %d MiB", maxEventBytes>>20)
 
 // complete reports whether data is a whole event of either API.
 func complete(data []byte) bool {

@@ -84,7 +84,7 @@ func TestProtectedNames(t *testing.T) {
 		f.refused("denied", "edit_file", "path", path, "old_text", "old", "new_text", "new")
 	}
 	f.want("old", "read_file", "path", ".git/config")
-	for _, path := range []string{".gitignore", ".github/workflows/ci.yml", "git/config", "docs/claude.md", "my.git/a", "notes~", "release-notes~1.md"} {
+	for _, path := range []string{".gitignore", ".github/workflows/ci.yml", "git/config", "docs/claude.md", "my.git/a", "code/user/main.go", "notes~", "release-notes~1.md"} {
 		f.want("Wrote 3 bytes to "+path+".", "write_file", "path", path, "content", "new")
 	}
 }

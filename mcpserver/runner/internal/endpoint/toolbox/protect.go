@@ -25,7 +25,7 @@ var protected = []string{
 	"claude_desktop_config.json", "cline_mcp_settings.json",
 	".github/agents", ".github/chatmodes", ".github/copilot", ".github/hooks", ".github/mcp.json", ".github/skills",
 	// Editors.
-	".devcontainer", ".devcontainer.json", ".idea", ".vs", ".vscode", ".zed", ".config/zed", "Code/User",
+	".devcontainer", ".devcontainer.json", ".idea", ".vs", ".vscode", ".zed", ".config/zed", "Code/User/mcp.json", "Code/User/settings.json",
 	// Shells.
 	".envrc", ".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc", ".zshenv", ".zprofile", ".config/fish", ".ssh",
 	// What Roster reads when no other file is named.

@@ -64,12 +64,14 @@ func (b *Box) writeFile(_ context.Context, in writeInput) (string, error) {
 	return done, nil
 }
 
-var errOverRedacted = fmt.Errorf("%s stands for a value that you were not shown, and writing it would destroy that value; "+
-	"use edit_file on the text around it, one change at a time", security.Redacted)
+var errOverRedacted = errors.New(security.Redacted + " stands for a value that you were not shown, and writing it would destroy that value; " +
+	"use edit_file on the text around it, one change at a time")
 
 // hidesValues reports whether the model is shown text with something redacted.
+// Redact alone would miss a secret that has a hidden character in it.
 func (b *Box) hidesValues(text string) bool {
-	return strings.Count(b.opts.Filter.Clean(text), security.Redacted) > strings.Count(text, security.Redacted)
+	return b.opts.Filter.Redact(text) != text ||
+		strings.Count(b.opts.Filter.Clean(text), security.Redacted) > strings.Count(text, security.Redacted)
 }
 
 // A textFile is a file about to be changed or created.
