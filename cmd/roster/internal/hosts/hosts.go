@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"roster/security"
 )
 
 // serverName is the key under which Roster is registered.
@@ -29,7 +31,8 @@ type Host struct {
 
 	locate    func(System) string
 	format    format
-	variables *regexp.Regexp // what the host would expand in an argument; nil if nothing
+	variables *regexp.Regexp         // what the host would expand in an argument; nil if nothing
+	passes    func(name string) bool // which of the shell's variables its servers get; nil if only the basic ones
 }
 
 // System is what decides where the hosts keep their files.
@@ -61,6 +64,7 @@ func All() []Host {
 			},
 			format:    jsonFormat{servers: "mcpServers", typed: true, plain: true},
 			variables: bracedVariable,
+			passes:    anyVariable,
 		},
 		{
 			Name: "vscode", Title: "VS Code",
@@ -68,6 +72,7 @@ func All() []Host {
 			locate:    func(s System) string { return filepath.Join(s.appData(), "Code", "User", "mcp.json") },
 			format:    jsonFormat{servers: "servers", typed: true},
 			variables: bracedVariable,
+			passes:    anyVariable,
 		},
 		{
 			Name: "cursor", Title: "Cursor",
@@ -75,6 +80,7 @@ func All() []Host {
 			locate:    func(s System) string { return filepath.Join(s.Home, ".cursor", "mcp.json") },
 			format:    jsonFormat{servers: "mcpServers", typed: true},
 			variables: bracedVariable,
+			passes:    anyVariable,
 		},
 		{
 			Name: "codex", Title: "Codex",
@@ -83,6 +89,7 @@ func All() []Host {
 				return filepath.Join(cmp.Or(s.Getenv("CODEX_HOME"), filepath.Join(s.Home, ".codex")), "config.toml")
 			},
 			format: tomlFormat{},
+			passes: func(name string) bool { return strings.EqualFold(name, "PATH") },
 		},
 		{
 			Name: "gemini", Title: "Gemini CLI",
@@ -92,6 +99,7 @@ func All() []Host {
 			},
 			format:    jsonFormat{servers: "mcpServers"},
 			variables: shellVariable,
+			passes:    func(name string) bool { return !security.IsSecretName(name) },
 		},
 	}
 }

@@ -124,10 +124,9 @@ func (h Host) check(launch Launch) error {
 		if !utf8.ValidString(word) || strings.ContainsFunc(word, unicode.IsControl) {
 			return fmt.Errorf("%q has a control character or is not UTF-8; rename it, or use a link to it", word)
 		}
-		if h.variables != nil && h.variables.MatchString(word) {
-			return fmt.Errorf("%s would read %s in %q as a variable; rename it, or use a link to it",
-				h.Title, h.variables.FindString(word), word)
-		}
+	}
+	if reference := h.Variable(launch); reference != "" {
+		return fmt.Errorf("%s would read the %s in a path or argument as a variable; rename it, or use a link to it", h.Title, reference)
 	}
 	return nil
 }
