@@ -1,0 +1,149 @@
+// Package catalog loads agents and skills from VFA catalogs, cloned
+// collections, plugins and the folders of coding hosts.
+//
+// A [Store] is one immutable snapshot. Loading never fails: a bad file or entry
+// becomes a [Problem], and the rest is served. Only metadata is kept in memory;
+// [Entry.Read] goes to the disk. Text is sanitized here but not redacted, which
+// is left to the place where it leaves the process. Nothing that a file
+// declares, such as a hook or an MCP server, is ever acted on.
+package catalog
+
+import "roster/catalog/internal/frontmatter"
+
+const (
+	maxIndexBytes = 256 << 20 // a JSON file of a VFA catalog
+	maxFileBytes  = 2 << 20   // an agent, a skill's file or a plugin manifest
+	maxDepth      = 12        // folders below a source
+)
+
+// An Entry is what agents, skills and documents have in common.
+type Entry struct {
+	ID            string
+	Name          string
+	Summary       string // for showing: one line, without examples
+	Description   string // for searching: the whole text
+	Provider      string
+	Source        string
+	Path          string // of its file, relative to the source, with slashes
+	Lifecycle     string
+	SecurityNotes string
+	Harnesses     []string
+	Keywords      []string
+	OfficialDocs  []string
+
+	origin *origin
+	file   location
+	sum    uint64 // equal for entries that are copies of each other
+	format format
+}
+
+// An Agent is a specialist's prompt.
+type Agent struct {
+	Entry
+	Roles    []string
+	Guarded  bool   // it may act on a live system, so a person must agree to each run
+	ReadOnly bool   // its definition allows no writing
+	Router   bool   // a maestro: it hands tasks to other agents
+	Model    string // as written, in its own host's vocabulary
+
+	wants   *wants
+	links   []SkillLink // all but those through plugins
+	plugins []*plugin
+}
+
+// A Skill is a folder of instructions and supporting files.
+type Skill struct {
+	Entry
+
+	folder  location
+	usedBy  []*Agent // all but those through plugins
+	plugins []*plugin
+}
+
+// Link says why a skill belongs to an agent.
+type Link string
+
+// The kinds of Link, strongest first. A skill linked in several ways has the strongest.
+const (
+	LinkDeclared   Link = "declared"   // the agent lists it
+	LinkRequired   Link = "required"   // the agent's prompt gives its path
+	LinkConvention Link = "convention" // its id is the agent's, less "-agent"
+	LinkPlugin     Link = "plugin"     // they come in the same plugin
+)
+
+// A SkillLink is one of an agent's skills.
+type SkillLink struct {
+	Skill *Skill
+	Link  Link
+}
+
+// A Role bundles the agents and skills for a job. The lists are sorted ids, all
+// of which resolve.
+type Role struct {
+	ID, Label, Description string
+	Agents, Skills         []string
+
+	source string
+	line   int
+}
+
+// A Document is a rule or an MCP reference.
+type Document struct {
+	Entry
+	Details []Detail
+}
+
+// A Detail is a named fact about a Document, such as its vendor.
+type Detail struct{ Name, Value string }
+
+// A Count is the number of entries with one provider or harness.
+type Count struct {
+	Name           string
+	Agents, Skills int
+}
+
+// A Source is a place that entries came from. An entry found in several is
+// counted in the first.
+type Source struct {
+	Name           string
+	Kind           string // vfa, folder, host or starter
+	Dir            string
+	Agents, Skills int
+}
+
+const (
+	kindVFA     = "vfa"
+	kindFolder  = "folder"
+	kindHost    = "host"
+	kindStarter = "starter"
+)
+
+// Content is text read from disk.
+type Content struct {
+	Text      string
+	Integrity Integrity // of the very bytes that Text came from
+}
+
+// Integrity compares a file with the manifests of its VFA catalog.
+type Integrity string
+
+// The results of the comparison.
+const (
+	Verified Integrity = "verified" // equal, but perhaps for its line ends
+	Modified Integrity = "modified"
+	Unlisted Integrity = "unlisted" // no manifest covers it
+)
+
+// A Problem is something wrong with a source, a file or an entry.
+type Problem struct {
+	Source  string
+	File    string // relative to the source; the folder as given, if the source itself is at fault
+	Line    int    // 0 if the whole file is meant
+	Entry   string
+	Cause   string
+	Mend    string
+	Skipped bool // something was left out; otherwise it loaded with this warning
+}
+
+// fields is front matter.
+type fields = frontmatter.Fields

@@ -1,0 +1,181 @@
+// Package frontmatter reads the YAML header of a Markdown file, as people
+// really write it.
+//
+// A header that is not valid YAML is recovered field by field, and no line that
+// limits an agent's tools is lost on the way. Time and memory are bounded
+// whatever the input. Scalars stay text: the package does not tell 1.0 from "1.0".
+package frontmatter
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+)
+
+// ErrTooComplex means that a header is refused as hostile.
+var ErrTooComplex = errors.New("the front matter is too complex")
+
+// Kind is the shape of a Value.
+type Kind uint8
+
+// The shapes of a Value.
+const (
+	Scalar Kind = iota
+	List
+	Map
+)
+
+// A Value is a YAML node. Null is the empty scalar.
+type Value struct {
+	Kind   Kind
+	Text   string
+	Items  []Value
+	Fields Fields
+}
+
+// A Field is one key of a map. Line counts from 1 within the header.
+type Field struct {
+	Key   string
+	Line  int
+	Value Value
+}
+
+// Fields is a map in written order. Only a recovered one can repeat a key.
+type Fields []Field
+
+// Get returns the first field called key, ignoring case.
+func (fs Fields) Get(key string) (Field, bool) {
+	for _, f := range fs {
+		if len(f.Key) == len(key) && strings.EqualFold(f.Key, key) {
+			return f, true
+		}
+	}
+	return Field{}, false
+}
+
+// Has reports whether any of the keys is present.
+func (fs Fields) Has(keys ...string) bool {
+	for _, key := range keys {
+		if _, ok := fs.Get(key); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// Text returns the field key as text, or "" if there is none.
+func (fs Fields) Text(key string) string {
+	f, _ := fs.Get(key)
+	return strings.TrimSpace(f.Value.String())
+}
+
+// String returns a scalar as it is, and a list or map as comma-separated text.
+func (v Value) String() string {
+	if v.Kind == Scalar {
+		return v.Text
+	}
+	var parts []string
+	for _, item := range v.Items {
+		parts = append(parts, item.String())
+	}
+	for _, f := range v.Fields {
+		parts = append(parts, f.Key+": "+f.Value.String())
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Any reports whether match holds for any key or scalar in v.
+func (v Value) Any(match func(string) bool) bool {
+	for _, item := range v.Items {
+		if item.Any(match) {
+			return true
+		}
+	}
+	for _, f := range v.Fields {
+		if match(f.Key) || f.Value.Any(match) {
+			return true
+		}
+	}
+	return match(v.Text)
+}
+
+// A Document is a Markdown file cut in two. Its slices share the file's memory.
+type Document struct {
+	Header, Body []byte
+	HasHeader    bool
+	Unclosed     bool // the header has no closing line, so it runs to the end
+	LinesAbove   int  // lines of the file before Header
+}
+
+// Split cuts text after its front matter: the lines between the first two that
+// hold only "---". Blank lines and HTML comments may come before it. Text that
+// merely opens with a horizontal rule has no header.
+func Split(text []byte) Document {
+	line, header, _ := bytes.Cut(skipPreamble(text), []byte("\n"))
+	if !isFence(line) || !opensWithKey(header) {
+		return Document{Body: text}
+	}
+	doc := Document{HasHeader: true, LinesAbove: bytes.Count(text[:len(text)-len(header)], []byte("\n"))}
+	for rest := header; len(rest) > 0; {
+		line, after, _ := bytes.Cut(rest, []byte("\n"))
+		if isFence(line) {
+			doc.Header, doc.Body = header[:len(header)-len(rest)], after
+			return doc
+		}
+		rest = after
+	}
+	doc.Header, doc.Unclosed = header, true
+	return doc
+}
+
+func skipPreamble(text []byte) []byte {
+	for {
+		text = bytes.TrimLeft(text, " \t\r\n\ufeff")
+		if !bytes.HasPrefix(text, []byte("<!--")) {
+			return text
+		}
+		_, text, _ = bytes.Cut(text, []byte("-->"))
+	}
+}
+
+func isFence(line []byte) bool {
+	return bytes.HasPrefix(line, []byte("---")) && len(bytes.TrimSpace(line[3:])) == 0
+}
+
+// opensWithKey reports whether the first line that is not blank or a comment
+// could belong to a header.
+func opensWithKey(header []byte) bool {
+	for line := range bytes.Lines(header) {
+		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' {
+			key, _, found := bytes.Cut(line, []byte(":"))
+			return isFence(line) || line[0] == '{' || found && !bytes.ContainsAny(bytes.TrimSpace(key), " *`")
+		}
+	}
+	return true
+}
+
+// A Header is parsed front matter.
+type Header struct {
+	Fields Fields
+	// Simple is set if the header keeps to forms that all YAML parsers read alike.
+	Simple bool
+	// Mistake says why the header is not valid YAML, and is empty if it is.
+	Mistake     string
+	MistakeLine int
+}
+
+// Parse reads a header, recovering what it can from invalid YAML.
+// Its only error is ErrTooComplex.
+func Parse(header []byte) (Header, error) {
+	text := strings.ReplaceAll(string(header), "\r\n", "\n")
+	if fields, ok := parseSimple(text); ok {
+		return Header{Fields: fields, Simple: true}, nil
+	}
+	fields, err := parseYAML(text)
+	invalid, ok := errors.AsType[*syntaxError](err)
+	if !ok {
+		return Header{Fields: fields}, err
+	}
+	fields, err = salvage(text)
+	return Header{Fields: fields, Mistake: invalid.message, MistakeLine: invalid.line}, err
+}

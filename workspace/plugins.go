@@ -1,0 +1,119 @@
+package workspace
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	json "github.com/goccy/go-json"
+)
+
+const (
+	pluginsFolder = ".claude/plugins"
+	pluginCache   = pluginsFolder + "/cache" // then marketplace, plugin and version
+
+	// OrphanMarker is the file that Claude Code leaves in a plugin version that
+	// it has replaced. The version stays on disk for about two weeks.
+	OrphanMarker = ".orphaned_at"
+)
+
+// An installation is one record of Claude Code's installed_plugins.json.
+type installation struct {
+	InstallPath string `json:"installPath"`
+	ProjectPath string `json:"projectPath"` // empty if installed for every project
+}
+
+// installations is a list of records, or in older files a single one.
+type installations []installation
+
+func (list *installations) UnmarshalJSON(data []byte) error {
+	if len(data) > 0 && data[0] == '{' {
+		*list = make(installations, 1)
+		return json.Unmarshal(data, &(*list)[0])
+	}
+	return json.Unmarshal(data, (*[]installation)(list))
+}
+
+// applying returns the record for workDir's own project, or else the general one.
+func (list installations) applying(workDir string) (found installation, ok bool) {
+	for _, record := range list {
+		if record.ProjectPath == "" {
+			found, ok = record, true
+		} else if _, inside := Within(record.ProjectPath, workDir); inside {
+			return record, true
+		}
+	}
+	return found, ok
+}
+
+// installedPlugins returns one version of each plugin in the cache: the one
+// that Claude Code recorded, or the latest if there is no usable record.
+func installedPlugins(home, workDir string) []Place {
+	var record struct {
+		Plugins map[string]installations `json:"plugins"`
+	}
+	recorded := readSettings(filepath.Join(home, pluginsFolder), "installed_plugins.json", &record) && record.Plugins != nil
+
+	var places []Place
+	for _, market := range subfolders(home, pluginCache) {
+		for _, plugin := range subfolders(home, pluginCache, market.Name()) {
+			dir := path.Join(pluginCache, market.Name(), plugin.Name())
+			install, installed := record.Plugins[plugin.Name()+"@"+market.Name()].applying(workDir)
+			if recorded && !installed {
+				continue
+			}
+			version := filepath.Base(install.InstallPath)
+			if install.InstallPath == "" || !exists(home, dir, version) || exists(home, dir, version, OrphanMarker) {
+				version = latestVersion(filepath.Join(home, dir))
+			}
+			if version != "" {
+				places = append(places, Place{path.Join(dir, version), Plugin})
+			}
+		}
+	}
+	return places
+}
+
+func latestVersion(dir string) string {
+	versions := slices.DeleteFunc(subfolders(dir), func(v fs.DirEntry) bool { return exists(dir, v.Name(), OrphanMarker) })
+	if len(versions) == 0 {
+		return ""
+	}
+	return slices.MaxFunc(versions, func(a, b fs.DirEntry) int {
+		// A version may be a commit hash; then only its age can tell.
+		return cmp.Or(slices.Compare(versionNumbers(a.Name()), versionNumbers(b.Name())), cmp.Compare(modified(a), modified(b)))
+	}).Name()
+}
+
+// versionNumbers returns 1, 10 and 2 for "1.10.2-beta", and nil for a name without dots.
+func versionNumbers(version string) []int {
+	version, _, _ = strings.Cut(strings.TrimPrefix(version, "v"), "-")
+	if !strings.Contains(version, ".") {
+		return nil
+	}
+	var numbers []int
+	for part := range strings.SplitSeq(version, ".") {
+		n, _ := strconv.Atoi(part)
+		numbers = append(numbers, n)
+	}
+	return numbers
+}
+
+func modified(entry fs.DirEntry) int64 {
+	info, err := entry.Info()
+	if err != nil {
+		return 0
+	}
+	return info.ModTime().UnixNano()
+}
+
+// subfolders lists the folders in a folder. One that cannot be read has none.
+func subfolders(dir ...string) []fs.DirEntry {
+	entries, _ := os.ReadDir(filepath.Join(dir...))
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() || strings.HasPrefix(e.Name(), ".") })
+}
