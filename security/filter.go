@@ -28,8 +28,7 @@ func (f *Filter) With(secrets ...string) *Filter {
 // Cleaning again changes nothing, and neither does cleaning a piece of the
 // result that was cut after white space. Clean text is returned without allocating.
 func (f *Filter) Clean(s string) string {
-	s, _ = f.redactClean(StripEscapes(s), nil)
-	return s
+	return f.redactClean(StripEscapes(s), nil)
 }
 
 // Redact replaces each secret in s with [Redacted] and keeps every other byte.
@@ -49,13 +48,13 @@ func (f *Filter) CleanOutput(s string) string {
 }
 
 // redactClean redacts text that has no escapes, and keeps it that way. It moves
-// colors along with the text, and reports whether anything was redacted.
-func (f *Filter) redactClean(s string, colors []color) (_ string, changed bool) {
+// colors along with the text.
+func (f *Filter) redactClean(s string, colors []color) string {
 	for spans, _ := f.find(s); len(spans) > 0; spans, _ = f.find(s) {
 		// A joiner may have lost the letter that it belonged to.
-		s, changed = StripEscapes(replace(s, spans, colors)), true
+		s = StripEscapes(replace(s, spans, colors))
 	}
-	return s, changed
+	return s
 }
 
 func replace(s string, spans []span, colors []color) string {

@@ -28,7 +28,8 @@ func (s *scan) urlPassword(from, i int) {
 		return
 	}
 	user, password := authority[:colon], authority[colon+1:at]
-	if strings.ContainsAny(user, "?#,(){}|'[") || password == user || isPlaceholder(password) {
+	if strings.ContainsAny(user, "?#,(){}|'[") || password == user || isPlaceholder(password) ||
+		len(password) < shortestKnown && letter.all(password) {
 		return
 	}
 	// A password may hold "@" itself, so the host starts after the last one.
@@ -89,11 +90,11 @@ func (s *scan) assignment(from int) {
 // value finds the end of the value at start, and of its closing quote.
 func (s *scan) value(from int, opener string, start int) (end, to int, ok bool) {
 	text := s.text
+	if start < s.valueEnd {
+		return start, start, false
+	}
 	if end = (padded | dot | tilde).skip(text, start); end-start > maxQuoted {
-		// Too long to be anything but a token. Do not read it again for a name inside it.
-		if start < s.valueEnd {
-			return start, start, false
-		}
+		// Too long to be anything but a token, which is judged once.
 		s.valueEnd = end
 		return end, end, true
 	}
@@ -107,7 +108,7 @@ func (s *scan) value(from int, opener string, start int) (end, to int, ok bool) 
 		}
 		end++
 	}
-	if end == len(text) {
+	if end == len(text) || text[end:] == `\` { // which may escape an opening quote
 		s.wait(from)
 	}
 	return end, end, opener == "" && !strings.HasPrefix(text[end:], "(")
@@ -156,9 +157,9 @@ func secretWord(before, word string) (password, ok bool) {
 	case is("key"):
 		return false, after("api", "access", "secret", "private", "account", "auth", "master", "signing", "encryption", "subscription")
 	case is("token"):
-		return false, !after("page", "next", "continuation")
+		return false, !after("page", "next", "continuation", "publickey")
 	case is("sig"):
-		return false, after("?", "&")
+		return false, after("&")
 	}
 	return false, is("secret", "credential", "credentials")
 }
@@ -197,7 +198,9 @@ func (s *scan) keyBlock(i, label int) {
 	if trailer := text[body+max(n, 0):]; n >= 0 && strings.HasPrefix(trailer, dashes+"END ") {
 		trailerEnd := (upper | digit | blank).skip(trailer, len(dashes))
 		if strings.HasPrefix(trailer[trailerEnd:], dashes) {
-			s.add("private key", from, body+n+trailerEnd+len(dashes))
+			if alnum.count(text[body:body+n]) > 2 { // more than an ellipsis
+				s.add("private key", from, body+n+trailerEnd+len(dashes))
+			}
 			return
 		}
 	}

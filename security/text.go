@@ -196,6 +196,6 @@ func (t *textFilter) record(e edit) {
 		// The last word on color, and the sign that later text is not on record.
 		e = edit{color: "\x1b[0m"}
 	}
-	e.at = t.taken + len(t.out)
+	e.at, e.raw = t.taken+len(t.out), strings.Clone(e.raw)
 	t.edits = append(t.edits, e)
 }

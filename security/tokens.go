@@ -9,6 +9,7 @@ const (
 	sample = 512
 
 	shortestBase64 = 41
+	longestWord    = 15 // of those that names are made of
 )
 
 // startsWord reports whether a token may start at i: not inside a word, as in
@@ -63,12 +64,13 @@ func (s *scan) jwt(start int) {
 // azure matches a client secret: three characters, a digit, "Q~" and 31 more.
 func (s *scan) azure(i int) {
 	const body = dotted | tilde
-	if i < 4 || i < s.tokenEnd || !digit.has(s.text[i-1]) || !body.all(s.text[i-4:i]) {
+	if i == 0 || i < s.tokenEnd || !digit.has(s.text[i-1]) {
 		return
 	}
 	if end := body.skip(s.text, i); end-i >= 33 {
 		s.tokenEnd = end
-		s.add("Azure client secret", i-4, end)
+		lead := s.text[max(0, i-4):i]
+		s.add("Azure client secret", i-len(lead)+(urlSafe|tilde).skipBack(lead, len(lead)), end)
 	}
 }
 
@@ -137,6 +139,9 @@ func looksRandom(s string) bool {
 	if upper.count(s) < 3 || lower.count(s) < 3 || digit.count(s) == 0 && !strings.Contains(s, "+") {
 		return false
 	}
+	if strings.Trim(strings.TrimPrefix(s, "0x"), "0123456789abcdefABCDEF") == "" {
+		return false
+	}
 	ordinary := 0
 	for segment := range strings.SplitSeq(s, "/") {
 		if len(segment) >= 8 && (lower.count(segment) == 0 || upper.count(segment) == 0) {
@@ -186,7 +191,6 @@ func isFiller(s string) bool {
 // isPhrase reports whether s is words joined by dashes or dots, such as
 // "your-key-goes-here".
 func isPhrase(s string) bool {
-	const longestWord = 15
 	joints := (dash | dot).count(s)
 	return joints > 0 && longestRun(alnum, s) <= longestWord && digit.count(s) <= joints &&
 		(upper.count(s) == 0 || lower.count(s) == 0)

@@ -51,12 +51,22 @@ func isPassword(value string, quoted bool) bool {
 // isName reports whether s reads as an identifier or a path: several words, and
 // little else.
 func isName(s string) bool {
-	joints := (dash | dot | plusSlash).count(s)
-	if lower.count(s) == 0 && joints > 0 {
-		return isPhrase(s)
+	if object, _, ok := strings.Cut(s, "."); ok && len(object) > 2 && lower.all(object) && longestRun(alnum, s) <= 2*longestWord {
+		return true // a field, as in request.x509Token
 	}
-	several := joints > 0 || upper.count(s) > 0 && longestRun(lower, s) <= 15 && longestRun(upper, s) <= 5
-	return several && longestRun(digit, s) <= 4 && (wordBytes(s)+joints)*5 >= len(s)*4
+	for i := 0; i < len(s); i++ {
+		end := (alnum | equals | tilde).skip(s, i)
+		part := s[i:end]
+		oneWord := len(part) < len(s) && len(part) <= longestWord && (upper.count(part) == 0 || lower.count(part) == 0) &&
+			digit.count(part) == longestRun(digit, part) && digit.count(part) <= 3
+		camelCase := upper.count(part) > 0 && longestRun(lower, part) <= longestWord && longestRun(upper, part) <= 5 &&
+			longestRun(digit, part) <= 4 && wordBytes(part)*4 >= len(part)*3
+		if !oneWord && !camelCase || end < len(s) && !(dash|dot|plusSlash).has(s[end]) {
+			return false
+		}
+		i = end
+	}
+	return true
 }
 
 // isUserPassword reports whether value is "user:password" in base64.

@@ -1,0 +1,405 @@
+package markup
+
+import "strings"
+
+// A kind is the part that a marker plays, whatever its dialect.
+type kind uint8
+
+const (
+	text       kind = iota // not a marker
+	undecided              // the input ends too early to tell
+	unfinished             // the start of a marker, at the very end of the turn
+
+	blockOpen // a wrapper, or a call whose name follows
+	callOpen  // a call, with its name
+	callClose // ends either
+	separator // between a call's name and its arguments
+	paramOpen
+	paramClose
+	bareParam // <parameter>, which is only XML, but pairs with </parameter>
+	reasoningOpen
+	reasoningClose
+	answerOpen // what follows is for the reader
+	messageEnd // ends a call or reasoning
+	noise      // means nothing where it stands
+)
+
+// The three dialects whose calls may run, and others that need telling apart.
+const (
+	dialectFunction = "function"
+	dialectInvoke   = "invoke"
+	dialectHermes   = "tool_call"
+
+	dialectHarmony     = "harmony"
+	dialectBareHarmony = "harmony without its tokens"
+	dialectNoCloser    = "no closer"
+	dialectThink       = "think"
+)
+
+// maxMarker bounds a marker, with its attributes.
+const maxMarker = 256
+
+type marker struct {
+	kind    kind
+	dialect string
+	name    string // of the tool or parameter
+	size    int
+}
+
+// tags are the names of XML-like markers, which may have a namespace.
+var tags = []struct {
+	name        string
+	open, close kind
+	dialect     string
+}{
+	{"tool_call", blockOpen, callClose, dialectHermes},
+	{"tool_calls", blockOpen, callClose, ""},
+	{"function_calls", blockOpen, callClose, ""},
+	{"start_function_call", blockOpen, callClose, ""},
+	{"end_function_call", callClose, callClose, ""},
+	{"function", callOpen, callClose, dialectFunction},
+	{"invoke", callOpen, callClose, dialectInvoke},
+	{"parameter", paramOpen, paramClose, ""},
+	{"arg_key", noise, noise, ""},
+	{"arg_value", paramOpen, paramClose, ""},
+	{"think", reasoningOpen, reasoningClose, dialectThink},
+	{"thinking", reasoningOpen, reasoningClose, ""},
+}
+
+// tokens are the special tokens, with "|" for any kind of bar and "_" for U+2581.
+var tokens = []struct {
+	spelling string
+	kind     kind
+	dialect  string
+}{
+	// DeepSeek and Kimi K2
+	{"|tool_calls_begin|", blockOpen, ""},
+	{"|tool_calls_section_begin|", blockOpen, ""},
+	{"|tool_call_begin|", blockOpen, ""},
+	{"|tool_sep|", separator, ""},
+	{"|tool_call_argument_begin|", separator, ""},
+	{"|tool_call_end|", callClose, ""},
+	{"|tool_calls_end|", callClose, ""},
+	{"|tool_calls_section_end|", callClose, ""},
+	// LFM2, Cohere, Llama 3
+	{"|tool_call_start|", blockOpen, ""},
+	{"|START_ACTION|", blockOpen, ""},
+	{"|END_ACTION|", callClose, ""},
+	{"|START_THINKING|", reasoningOpen, ""},
+	{"|END_THINKING|", reasoningClose, ""},
+	{"|START_RESPONSE|", answerOpen, ""},
+	{"|END_RESPONSE|", messageEnd, ""},
+	{"|python_tag|", blockOpen, dialectNoCloser},
+	{"|eom_id|", messageEnd, ""},
+	{"|eot_id|", messageEnd, ""},
+	// Gemma 4
+	{"|tool_call", blockOpen, ""},
+	{"tool_call|", callClose, ""},
+	{"|channel", reasoningOpen, ""},
+	{"channel|", reasoningClose, ""},
+	// Harmony and Kimi K3. The first four start longer markers.
+	{"|start|", noise, ""},
+	{"|channel|", noise, ""},
+	{"|open|", noise, ""},
+	{"|close|", noise, ""},
+	{"|sep|", noise, ""},
+	{"|constrain|", noise, ""},
+	{"|message|", noise, ""},
+	{"|end|", messageEnd, ""},
+	{"|call|", messageEnd, ""},
+	{"|return|", messageEnd, ""},
+}
+
+// brackets are Mistral's markers.
+var brackets = []struct {
+	spelling string
+	kind     kind
+	dialect  string
+}{
+	{"[TOOL_CALLS]", blockOpen, dialectNoCloser},
+	{"[CALL_ID]", separator, dialectNoCloser},
+	{"[THINK]", reasoningOpen, dialectThink},
+	{"[/THINK]", reasoningClose, dialectThink},
+}
+
+const (
+	gemmaQuote    = `<|"|>`
+	minimaxPrefix = "]<]minimax[>["
+)
+
+// mayStart reports whether a marker may start at s[i].
+func mayStart(s string, i int) bool {
+	switch s[i] {
+	case '<', '[', ']':
+		return true
+	case 'a':
+		return i+1 == len(s) || s[i+1] == 's'
+	}
+	return false
+}
+
+// readMarker reads the marker at the start of s. last says that no more text
+// will come. An answer other than undecided holds whatever follows s.
+func readMarker(s string, last bool) marker {
+	l := lexer{s: s[:min(len(s), maxMarker)]}
+	return l.verdict(l.marker(), last)
+}
+
+func (l *lexer) marker() marker {
+	switch {
+	case l.take(minimaxPrefix):
+		return l.minimax()
+	case l.take(gemmaQuote):
+		return marker{kind: noise, dialect: gemmaQuote}
+	case l.take("<"):
+		return l.angle()
+	case strings.HasPrefix(l.s, "["):
+		return l.bracket()
+	case strings.HasPrefix(l.s, "a"):
+		m := l.bareHarmony()
+		l.cutShort = false // "assistant" is a word
+		return m
+	}
+	return marker{}
+}
+
+func (l *lexer) bracket() marker {
+	for _, b := range brackets {
+		if l.take(b.spelling) {
+			return marker{kind: b.kind, dialect: b.dialect}
+		}
+	}
+	if l.take("[ARGS]{") { // without the brace it is part of a usage line
+		l.i--
+		return marker{kind: separator, dialect: dialectNoCloser}
+	}
+	return marker{}
+}
+
+// angle reads what follows "<".
+func (l *lexer) angle() marker {
+	closing := l.take("/")
+	barred := l.bars()
+	word := l.tokenWord()
+	switch {
+	case word == "":
+		return marker{}
+	case barred && strings.HasPrefix("DSML", word) && l.atEnd():
+		l.cutShort = true
+		return marker{}
+	case barred && word == "DSML":
+		l.committed = true
+		l.bars()
+		l.take(" ")
+		if word = l.while(isWord); word == "calls" {
+			word = "tool_calls"
+		}
+		m := l.tag(word, closing)
+		m.dialect = ""
+		return m
+	case barred:
+		return l.token("|" + word)
+	case l.peek(isBarStart):
+		return l.token(word)
+	case l.take(":"): // a namespace
+		word = l.while(isWord)
+	}
+	return l.tag(word, closing)
+}
+
+// tag reads the rest of the XML-like tag that has this name.
+func (l *lexer) tag(name string, closing bool) marker {
+	for _, t := range tags {
+		if t.name != name {
+			l.cutShort = l.cutShort || l.atEnd() && len(name) > 1 && strings.HasPrefix(t.name, name)
+			continue
+		}
+		l.committed = true
+		m := marker{kind: t.open, dialect: t.dialect}
+		switch {
+		case closing:
+			m.kind = t.close
+		case name == "parameter" && l.take(">"):
+			return marker{kind: bareParam}
+		case name == "function", name == "invoke", name == "parameter":
+			return l.named(m)
+		}
+		if !l.take(">") {
+			return marker{}
+		}
+		if name == "arg_key" && !closing {
+			return l.glmArgument()
+		}
+		return m
+	}
+	return marker{}
+}
+
+// named reads `=N>` or ` name="N" ...>`.
+func (l *lexer) named(m marker) marker {
+	if l.take("=") {
+		m.name = strings.Trim(l.while(isName), `"'`)
+		if m.name != "" && m.kind == callOpen && l.peek(func(b byte) bool { return b == '{' || b == '\n' }) {
+			m.dialect = "" // the ">" is missing
+			return m
+		}
+	} else if m.dialect == dialectFunction || l.while(isBlank) == "" || !l.take("name=") {
+		return marker{}
+	} else {
+		m.name = strings.Trim(l.while(isName), `"'`)
+	}
+	if l.while(isAttribute); !l.take(">") {
+		return marker{}
+	}
+	return m
+}
+
+// glmArgument reads "K</arg_key><arg_value>", whose last tag may be missing.
+func (l *lexer) glmArgument() marker {
+	start := l.i
+	name := l.while(isAttribute)
+	if !l.take("</arg_key>") {
+		l.i = start
+		return l.unlessCutShort(marker{kind: noise})
+	}
+	end := l.i
+	if l.while(isSpace); !l.take("<arg_value>") {
+		l.i = end
+	}
+	return marker{kind: paramOpen, name: name}
+}
+
+// minimax reads the tag after MiniMax M3's prefix. Any name may be an argument's.
+func (l *lexer) minimax() marker {
+	l.committed = true
+	start := l.i
+	if l.take("<") {
+		if m := l.angle(); m.kind != text {
+			m.dialect = ""
+			return m
+		}
+		l.i = start + 1
+		m := marker{kind: paramOpen}
+		if l.take("/") {
+			m.kind = paramClose
+		}
+		if m.name = l.while(isName); l.take(">") {
+			return m
+		}
+	}
+	l.i = start
+	return l.unlessCutShort(marker{kind: noise})
+}
+
+// token reads the rest of the special token that starts with spelling.
+func (l *lexer) token(spelling string) marker {
+	if l.bars() {
+		spelling += "|"
+	}
+	open := l.i == len(l.s) || l.ended
+	closed := l.take(">")
+	for _, t := range tokens {
+		if !closed || t.spelling != spelling {
+			l.cutShort = l.cutShort || open && strings.HasPrefix(t.spelling, spelling)
+			continue
+		}
+		l.committed = true
+		end, m := l.i, marker{}
+		switch spelling {
+		case "|start|", "|channel|":
+			m = l.harmonyHeader()
+		case "|open|", "|close|":
+			m = l.kimiHeader(spelling == "|close|")
+		default:
+			return marker{kind: t.kind, dialect: t.dialect}
+		}
+		if m.kind != text {
+			return m
+		}
+		l.i = end
+		if spelling == "|start|" {
+			l.take("assistant")
+		}
+		return l.unlessCutShort(marker{kind: noise})
+	}
+	return marker{}
+}
+
+// harmonyHeader reads a role, a channel and a recipient, through "<|message|>".
+func (l *lexer) harmonyHeader() marker {
+	m := marker{kind: answerOpen, dialect: dialectHarmony}
+	for words := 0; !l.take("<|message|>"); {
+		if l.while(isBlank) != "" || l.take("<|channel|>") || l.take("<|constrain|>") {
+			continue
+		}
+		word := l.while(isName)
+		if recipient, ok := strings.CutPrefix(word, "to="); ok {
+			m.kind, m.name = callOpen, recipient
+		} else if word == "analysis" && m.kind != callOpen {
+			m.kind = reasoningOpen
+		} else if words++; word == "" || words > 3 {
+			return marker{}
+		}
+	}
+	return m
+}
+
+// kimiHeader reads `call tool="N" index="1"<|sep|>` and its like.
+func (l *lexer) kimiHeader(closing bool) marker {
+	element := l.while(isWord)
+	_, name, _ := strings.Cut(l.while(isAttribute), `="`)
+	name, _, _ = strings.Cut(name, `"`)
+	if !l.take("<|sep|>") {
+		return marker{}
+	}
+	opener, closer := answerOpen, messageEnd
+	switch element {
+	case "tools":
+		opener, closer = blockOpen, callClose
+	case "call":
+		opener, closer = callOpen, callClose
+	case "argument":
+		opener, closer = paramOpen, paramClose
+	case "think":
+		opener, closer = reasoningOpen, reasoningClose
+	}
+	if closing {
+		return marker{kind: closer}
+	}
+	return marker{kind: opener, name: name}
+}
+
+// bareHarmony reads what is left of a header when a server has removed the tokens.
+func (l *lexer) bareHarmony() marker {
+	switch {
+	case !l.take("assistant"):
+	case l.take("final"):
+		return marker{kind: answerOpen, dialect: dialectBareHarmony}
+	case l.take("commentary to="):
+		name := l.while(isName)
+		l.take(" json")
+		return marker{kind: callOpen, dialect: dialectBareHarmony, name: name}
+	}
+	return marker{}
+}
+
+// readBareCall reports, as a marker of no size, whether s starts like Llama 3's
+// call without its prefix. A tool's schema has the same keys, and is text.
+func readBareCall(s string, last bool) marker {
+	l := lexer{s: s[:min(len(s), maxMarker)]}
+	take := func(parts ...string) bool {
+		for _, part := range parts {
+			if l.while(isSpace); !l.take(part) {
+				return false
+			}
+		}
+		return true
+	}
+	var m marker
+	if take("{", `"name"`, ":", `"`) && l.while(isToolName) != "" && take(`"`, ",") &&
+		(take(`"parameters"`) || take(`"arguments"`)) && take(":", "{") && !take(`"type"`) {
+		m = marker{kind: blockOpen, dialect: dialectNoCloser}
+	}
+	l.i, l.cutShort = 0, false
+	return l.verdict(m, last)
+}
