@@ -1,9 +1,6 @@
 package search
 
-import (
-	"math"
-	"sync"
-)
+import "math"
 
 // A field is a part of a document with its own weight. All but the body are the head.
 type field int
@@ -29,38 +26,10 @@ type termCount struct {
 	inField [fieldCount]uint8
 }
 
-// A token is a word, or a part of one, that is not a stop word.
-type token struct {
-	word uint32 // its number in the vocabulary
-	term term
-	hash uint32 // hashStem of its term
-}
-
-// A spelling is a word as it was written, case and all.
-type spelling struct {
-	start  uint32 // of its tokens, the whole word first
-	count  uint8
-	inHead bool // the vocabulary was told so
-}
-
-// maxSpellings bounds an analyzer's cache, which then starts afresh.
-const maxSpellings = 1 << 17
-
-// A sharedVocabulary is a vocabulary that several analyzers are filling.
-type sharedVocabulary struct {
-	sync.Mutex
-	*vocabulary
-}
-
-// An analyzer turns documents into analyses, on one goroutine. It remembers the
-// spellings it has met, so that most words cost one hash lookup and no lock.
+// An analyzer turns documents into analyses, on one goroutine.
 type analyzer struct {
-	shared   *sharedVocabulary
-	maxPairs int
-
-	cache     stringTable
-	spellings []spelling
-	tokens    []token
+	spellings spellingCache
+	maxPairs  int
 
 	place    []uint32 // by term: where it is in counts, if that entry agrees
 	hasPair  pairSet
@@ -71,9 +40,6 @@ type analyzer struct {
 
 // analyze fills result, reusing its memory, and returns the document's sketch.
 func (a *analyzer) analyze(d *Document, result *analysis) sketch {
-	if len(a.spellings) > maxSpellings {
-		a.cache, a.spellings, a.tokens = stringTable{}, a.spellings[:0], a.tokens[:0]
-	}
 	*result = analysis{counts: result.counts[:0], pairs: result.pairs[:0]}
 	a.result = result
 	a.sketch.reset()
@@ -97,47 +63,48 @@ func (a *analyzer) analyze(d *Document, result *analysis) sketch {
 func (a *analyzer) addText(f field, text string) {
 	text = normalize(text)
 	a.previous = 0
-	splitWords(text, func(start, end int) { a.addWord(f, text[start:end]) })
+	splitWords(text, func(start, end int) { a.addWord(f, text[start:], end-start) })
 }
 
-func (a *analyzer) addWord(f field, word string) {
-	n, ok := a.cache.find(word)
-	if !ok {
-		n = a.learn(word)
+// addWord adds the word text[:n].
+func (a *analyzer) addWord(f field, text string, n int) {
+	s := a.spellings.lookUp(text, n, f != bodyField)
+	if s.hasParts {
+		var room [8]string
+		for _, part := range appendParts(room[:0], text[:n]) {
+			if s := a.spellings.lookUp(part, len(part), f != bodyField); s.term != stopWord {
+				a.count(f, s)
+			}
+		}
 	}
-	s := &a.spellings[n]
-	if s.count == 0 {
+	if s.term == stopWord {
 		return
 	}
-	tokens := a.tokens[s.start:][:s.count]
-	if f != bodyField && !s.inHead {
-		s.inHead = true
-		a.markInHead(tokens)
-	}
-	for _, t := range tokens {
-		a.count(f, t)
-	}
+	a.count(f, s)
 	if r := a.result; len(r.pairs) < a.maxPairs && a.previous != 0 {
-		if p := pairOf(a.previous, tokens[0].hash); !a.hasPair.has(p) {
+		if p := pairOf(a.previous, s.hash); !a.hasPair.has(p) {
 			a.hasPair.add(p)
 			r.pairs = append(r.pairs, p)
 		}
 	}
-	a.previous = tokens[0].hash
+	a.previous = s.hash
 }
 
-func (a *analyzer) count(f field, t token) {
+func (a *analyzer) count(f field, s spelling) {
+	if int(s.term) >= len(a.place) {
+		a.place = append(a.place, make([]uint32, int(s.term)+1-len(a.place))...)
+	}
 	r := a.result
-	i := a.place[t.term]
-	if int(i) >= len(r.counts) || r.counts[i].term != t.term {
+	i := a.place[s.term]
+	if int(i) >= len(r.counts) || r.counts[i].term != s.term {
 		i = uint32(len(r.counts))
-		a.place[t.term] = i
-		r.counts = append(r.counts, termCount{term: t.term})
+		a.place[s.term] = i
+		r.counts = append(r.counts, termCount{term: s.term})
 	}
 	count := &r.counts[i].inField[f]
 	switch {
 	case *count == 0:
-		a.sketch.add(f, t.hash)
+		a.sketch.add(f, s.hash)
 	case f == titleField: // a name that repeats the id says nothing new
 		return
 	}
@@ -145,51 +112,4 @@ func (a *analyzer) count(f field, t token) {
 	if *count < math.MaxUint8 {
 		*count++
 	}
-}
-
-// learn adds a spelling to the cache and its words to the vocabulary.
-func (a *analyzer) learn(word string) uint32 {
-	start := len(a.tokens)
-	var room [4]string
-	for _, part := range appendParts(append(room[:0], word), word) {
-		part = fold(part)
-		a.shared.Lock()
-		n, ok := a.shared.findWord(part)
-		if !ok {
-			a.shared.Unlock() // stemming is the slow part
-			s := stem(part)
-			a.shared.Lock()
-			n = a.shared.addWord(part, s)
-		}
-		if t := a.shared.entries[n].stem; t != stopWord {
-			a.tokens = append(a.tokens, token{n, t, hashStem(a.shared.table.at(t))})
-		}
-		size := len(a.shared.entries)
-		a.shared.Unlock()
-		if size > len(a.place) {
-			a.place = append(a.place, make([]uint32, size-len(a.place))...)
-		}
-	}
-	a.spellings = append(a.spellings, spelling{start: uint32(start), count: uint8(len(a.tokens) - start)})
-	return a.cache.add(word)
-}
-
-func (a *analyzer) markInHead(tokens []token) {
-	a.shared.Lock()
-	defer a.shared.Unlock()
-	for _, t := range tokens {
-		a.shared.entries[t.word].headWord = true
-		a.shared.entries[t.term].headTerm = true
-	}
-}
-
-// hashStem is FNV-1a with a final mix, and never 0. It has no seed, so that
-// ranking is the same in every process.
-func hashStem[S string | []byte](stem S) uint32 {
-	h := uint32(2166136261)
-	for i := range len(stem) {
-		h = (h ^ uint32(stem[i])) * 16777619
-	}
-	h = (h ^ h>>15) * 0x2c1b3c6d
-	return max(1, h^h>>13)
 }

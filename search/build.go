@@ -24,7 +24,7 @@ func Build(n int, document func(i int) Document) *Index {
 	b := builder{index: x, document: document}
 	shared := &sharedVocabulary{vocabulary: &x.vocabulary}
 	for range min(runtime.GOMAXPROCS(0), maxAnalyzers, n) {
-		b.analyzers = append(b.analyzers, &analyzer{shared: shared, maxPairs: pairsPerDocument(n)})
+		b.analyzers = append(b.analyzers, &analyzer{spellings: newSpellingCache(shared, n), maxPairs: pairsPerDocument(n)})
 	}
 
 	stride := max(1, (n+sampleSize-1)/sampleSize)

@@ -247,6 +247,23 @@ func TestLabelShortcutsHideNothing(t *testing.T) {
 	})
 }
 
+func TestSpellingCacheChangesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		cache := newSpellingCache(&sharedVocabulary{vocabulary: &vocabulary{}}, 0)
+		plain := &sharedVocabulary{vocabulary: &vocabulary{}}
+		for _, word := range rapid.SliceOfN(rapid.StringMatching(`(testing|testingtestings)?[aAs]{1,3}`), 100, 100).Draw(t, "words") {
+			inHead := rapid.Bool().Draw(t, "inHead")
+			got, want := cache.lookUp(word+rapid.StringMatching(` [ab]{0,16}`).Draw(t, "rest"), len(word), inHead), plain.add(word, inHead)
+			if got.inHead = inHead; got != want {
+				t.Fatalf("%q is %+v, want %+v", word, got, want)
+			}
+		}
+		if !slices.Equal(cache.shared.entries, plain.entries) {
+			t.Fatalf("the vocabulary is %v, want %v", cache.shared.entries, plain.entries)
+		}
+	})
+}
+
 func TestStringTableEqualsAMap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var table stringTable
