@@ -1,0 +1,134 @@
+package mcpserver
+
+import (
+	"context"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"roster/catalog"
+	"roster/search"
+	"roster/security"
+)
+
+const (
+	// handshakeHeadStart delays loading, which takes every core, until a host's
+	// handshake is over. A call that needs the catalog loads it at once.
+	handshakeHeadStart = 30 * time.Millisecond
+	maxLoggedProblems  = 5
+)
+
+// snapshot is one version of the catalog, with its indexes. A request takes
+// one snapshot and uses no other.
+type snapshot struct {
+	*catalog.Store
+	// Each index is built on first use. Its documents are numbered as
+	// Agents() and Skills() are.
+	agentIndex, skillIndex func() *search.Index
+}
+
+func (l *library) newSnapshot(store *catalog.Store) *snapshot {
+	return &snapshot{
+		Store: store,
+		agentIndex: sync.OnceValue(func() *search.Index {
+			agents := store.Agents()
+			return search.Build(len(agents), func(i int) search.Document {
+				document := l.documentOf(&agents[i].Entry)
+				document.Router = agents[i].Router
+				return document
+			})
+		}),
+		skillIndex: sync.OnceValue(func() *search.Index {
+			skills := store.Skills()
+			return search.Build(len(skills), func(i int) search.Document { return l.documentOf(&skills[i].Entry) })
+		}),
+	}
+}
+
+// documentOf leaves secrets out of the index: split into words and folded to
+// lower case, one could come back in a result's matched words, unrecognised.
+func (l *library) documentOf(entry *catalog.Entry) search.Document {
+	body, _ := entry.Read() // without its body the entry is still found, and reading it gives the cause
+	return search.Document{
+		ID:         entry.ID,
+		Name:       l.filter.Redact(entry.Name),
+		Group:      entry.Provider,
+		Summary:    l.filter.Redact(entry.Description),
+		Keywords:   each(entry.Keywords, l.filter.Redact),
+		Body:       l.filter.Redact(body.Text),
+		Deprecated: strings.EqualFold(entry.Lifecycle, "deprecated"),
+	}
+}
+
+// library holds the current snapshot.
+type library struct {
+	loader *catalog.Loader
+	filter *security.Filter
+	log    *slog.Logger
+	load   sync.Once
+	latest atomic.Pointer[snapshot]
+}
+
+func newLibrary(opts catalog.Options, filter *security.Filter, log *slog.Logger) *library {
+	return &library{loader: catalog.NewLoader(opts), filter: filter, log: log}
+}
+
+// current waits for the first load, and for no later one.
+func (l *library) current() *snapshot {
+	l.load.Do(func() { l.publish(l.newSnapshot(l.loader.Load())) })
+	return l.latest.Load()
+}
+
+// maintain loads and indexes the catalog ahead of need, and again whenever it
+// changes, until ctx ends.
+func (l *library) maintain(ctx context.Context) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			l.log.Error("reloading has stopped", "panic", cause, "stack", string(debug.Stack()))
+		}
+	}()
+	select {
+	case <-time.After(handshakeHeadStart):
+	case <-ctx.Done():
+		return
+	}
+	l.current().buildIndexes()
+	debug.FreeOSMemory() // indexing reads every body, and an idle server would keep that memory
+	l.loader.Watch(ctx, func(store *catalog.Store) {
+		next := l.newSnapshot(store)
+		next.buildIndexes() // the old snapshot answers meanwhile
+		l.publish(next)
+		debug.FreeOSMemory()
+	})
+}
+
+func (s *snapshot) buildIndexes() {
+	s.agentIndex()
+	s.skillIndex()
+}
+
+func (l *library) publish(next *snapshot) {
+	l.latest.Store(next)
+	l.log.Info("catalog loaded", "agents", len(next.Agents()), "skills", len(next.Skills()), "problems", len(next.Problems()))
+	skipped := next.skipped()
+	for _, problem := range skipped[:min(len(skipped), maxLoggedProblems)] {
+		l.log.Warn("skipped", "problem", describe(problem))
+	}
+	if len(skipped) > maxLoggedProblems {
+		l.log.Warn("more was skipped; roster check lists it all", "skipped", len(skipped))
+	}
+}
+
+// skipped returns the problems that cost an entry, a file or a source.
+func (s *snapshot) skipped() []catalog.Problem {
+	var skipped []catalog.Problem
+	for _, problem := range s.Problems() {
+		if problem.Skipped {
+			skipped = append(skipped, problem)
+		}
+	}
+	return skipped
+}

@@ -1,0 +1,72 @@
+package mcpserver
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// pageChars keeps a result, which holds its page twice, under the 50,000
+// characters past which hosts refuse it or move it to a file.
+const pageChars = 24_000
+
+// page is a part of a long text. Offsets count characters of the cleaned text.
+type page struct {
+	text string
+	end  int  // the offset after text
+	more bool // whether the text goes on past end
+}
+
+// pageOf returns the page of text, which is already clean, that starts at offset.
+func pageOf(text string, offset int) (page, error) {
+	start, skipped := advance(text, offset)
+	if skipped < offset {
+		return page{}, fmt.Errorf("offset %d is past the end of the text, which has %d characters", offset, skipped)
+	}
+	rest := text[start:]
+	size, _ := advance(rest, pageChars)
+	if size < len(rest) {
+		size = breakPoint(rest[:size])
+	}
+	return page{text: rest[:size], end: offset + utf8.RuneCountInString(rest[:size]), more: size < len(rest)}, nil
+}
+
+// wantsWhole reports whether to leave a text unpaged. Pages spare a model's
+// context, and a caller that is no MCP client has none to spare.
+func wantsWhole(ctx context.Context, offset int) bool {
+	return offset == 0 && sessionOf(ctx) == nil
+}
+
+// next is the value of a result's next_offset: nil on the last page.
+func (p page) next() *int {
+	if !p.more {
+		return nil
+	}
+	return &p.end
+}
+
+// breakPoint returns where to end a full page: after a line or else a word in
+// its last eighth. A page is filtered again on its way out, and half a word can
+// look like a secret where the whole word does not.
+func breakPoint(full string) int {
+	earliest := len(full) - len(full)/8
+	for _, separator := range []byte("\n ") {
+		if i := strings.LastIndexByte(full[earliest:], separator); i >= 0 {
+			return earliest + i + 1
+		}
+	}
+	return len(full)
+}
+
+// advance returns the size in bytes of text's first n characters, and their
+// number, which is less than n if text is shorter.
+func advance(text string, n int) (size, count int) {
+	for i := range text {
+		if count == n {
+			return i, count
+		}
+		count++
+	}
+	return len(text), count
+}

@@ -1,0 +1,105 @@
+package mcpserver
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func hitIDs(out searchOutput) []string {
+	return each(out.Results, func(hit searchHit) string { return hit.ID })
+}
+
+func TestSearch(t *testing.T) {
+	c := connect(t, setup{})
+	tests := []struct {
+		tool      string
+		arguments object
+		want      []string
+	}{
+		{"search_agents", object{"query": "Why is `SELECT *` so slow? (see\n\x1b[31mlog\x1b[0m)"}, []string{sqlAgent}},
+		{"search_agents", nil, []string{guardAgent, dnsAgent, sqlAgent}},
+		{"search_agents", object{"provider": "ACME", "query": nil, "role": ""}, []string{guardAgent, dnsAgent}},
+		{"search_agents", object{"harness": "codex"}, []string{sqlAgent}},
+		{"search_agents", object{"role": "network", "query": "dangling"}, []string{dnsAgent}},
+		{"search_agents", object{"skill": "dns-review", "limit": 1.0, "offset": 1}, []string{dnsAgent}},
+		{"search_skills", object{"query": "sql"}, []string{"query-plans"}},
+		{"search_skills", object{"provider": "acme"}, []string{"dns-review"}},
+	}
+	for _, test := range tests {
+		if got := hitIDs(answer[searchOutput](c, test.tool, test.arguments)); !slices.Equal(got, test.want) {
+			t.Errorf("%s(%v) = %v, want %v", test.tool, test.arguments, got, test.want)
+		}
+	}
+
+	hit := answer[searchOutput](c, "search_agents", object{"query": "live change"}).Results[0]
+	if hit.ID != guardAgent || !hit.Guarded || hit.Source != "sample" || !slices.Equal(hit.Matched, []string{"live", "change"}) {
+		t.Errorf("the first hit is %+v", hit)
+	}
+	for _, arguments := range []object{{"query": "xylophone"}, {"role": "network", "harness": "codex"}, {"offset": 9}} {
+		if out := answer[searchOutput](c, "search_agents", arguments); out.Results == nil || len(out.Results) > 0 || out.Hint == "" {
+			t.Errorf("search_agents(%v) = %+v, want an empty list and a hint", arguments, out)
+		}
+	}
+}
+
+func TestFiltersAreAnExactIntersection(t *testing.T) {
+	c := connect(t, setup{})
+	values := map[string][]string{
+		"query": {"zone", "dns sql", "slow", "agent"}, "provider": {"acme", "generic"}, "harness": {"codex", "claude-code"},
+		"role": {"network"}, "skill": {"dns-review", "query-plans"},
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		want, all := []string{guardAgent, dnsAgent, sqlAgent}, object{}
+		for _, name := range []string{"query", "provider", "harness", "role", "skill"} {
+			if rapid.Bool().Draw(t, "has "+name) {
+				all[name] = rapid.SampledFrom(values[name]).Draw(t, name)
+				alone := hitIDs(answer[searchOutput](c, "search_agents", object{name: all[name]}))
+				want = slices.DeleteFunc(want, func(id string) bool { return !slices.Contains(alone, id) })
+			}
+		}
+		out := answer[searchOutput](c, "search_agents", all)
+		if got := slices.Sorted(slices.Values(hitIDs(out))); !slices.Equal(got, want) || out.Total != len(want) {
+			t.Fatalf("search_agents(%v) = %v of %d, want %v", all, got, out.Total, want)
+		}
+	})
+}
+
+func TestALargeCatalogCostsLittleContext(t *testing.T) {
+	const query = "kubernetes observability troubleshooting infrastructure authentication configuration performance"
+	files := map[string]string{}
+	for i := range 120 {
+		name := fmt.Sprintf("Cloud Platform Workload Identity Review Specialist Number %d", i)
+		files[fmt.Sprintf("agents/a%d.md", i)] = markdownFile(name, strings.Repeat(query+" 数据库 ", 40), fmt.Sprint("Body ", i))
+	}
+	c := connect(t, folderOf(t, files))
+	if text := c.call("search_agents", object{"query": query}).text(); len(text) > 4000 || strings.Count(text, "[matched") != defaultLimit {
+		t.Errorf("a default page has %d bytes:\n%s", len(text), text)
+	}
+
+	var paged []string
+	for next := new(0); next != nil; {
+		out := answer[searchOutput](c, "search_agents", object{"query": query, "limit": maxLimit, "offset": *next})
+		paged, next = append(paged, hitIDs(out)...), out.NextOffset
+	}
+	if distinct := slices.Compact(slices.Sorted(slices.Values(paged))); len(paged) != 120 || len(distinct) != 120 {
+		t.Errorf("the pages hold %d results, %d of them distinct; want 120", len(paged), len(distinct))
+	}
+
+	large, small := c.request("tools/list", nil).Result, connect(t, setup{}).request("tools/list", nil).Result
+	if string(large) != string(small) || len(large) > 10_000 {
+		t.Errorf("tools/list has %d bytes here and %d for three agents", len(large), len(small))
+	}
+}
+
+func TestTheStarterCatalogSaysHowToAddARealOne(t *testing.T) {
+	c := connect(t, setup{catalogs: []string{}})
+	out := answer[searchOutput](c, "search_agents", object{"query": "review my terraform plan"})
+	if hit := out.Results[0]; !strings.Contains(hit.ID, "terraform") || hit.Source != "starter" {
+		t.Errorf("the first hit is %+v", hit)
+	}
+	requireParts(t, out.Hint, "--catalog")
+}

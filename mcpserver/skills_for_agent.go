@@ -1,0 +1,79 @@
+package mcpserver
+
+import (
+	"context"
+
+	"roster/catalog"
+	"roster/search"
+)
+
+var skillsForAgentTool = declaration{
+	name:        "skills_for_agent",
+	title:       "List an agent's skills",
+	description: "List the skills linked to an agent. If it has none, suggests some by search, kept apart. Read one with get_skill.",
+	params:      []param{agentIDParam},
+}
+
+const maxSuggestedSkills = 5
+
+type skillsForAgentInput struct {
+	ID string `json:"id"`
+}
+
+type agentSkillsOutput struct {
+	ID        string        `json:"id"`
+	Skills    []linkedSkill `json:"skills"`
+	Suggested []linkedSkill `json:"suggested"`
+}
+
+type linkedSkill struct {
+	ID      string       `json:"id"`
+	Name    string       `json:"name"`
+	Summary string       `json:"summary"`
+	Link    catalog.Link `json:"link,omitempty"`
+}
+
+func (s *Server) skillsForAgent(_ context.Context, in skillsForAgentInput) (agentSkillsOutput, error) {
+	snap := s.library.current()
+	agent, err := snap.agent(in.ID)
+	if err != nil {
+		return agentSkillsOutput{}, err
+	}
+	var suggestions []search.Hit
+	links := snap.SkillsForAgent(agent.ID)
+	if len(links) == 0 {
+		query := agent.Name + " " + shorten(agent.Summary, maxQueryBytes)
+		suggestions, _ = snap.skillIndex().Search(search.Query{Text: query, Limit: maxSuggestedSkills})
+	}
+	return agentSkillsOutput{
+		ID:     agent.ID,
+		Skills: each(links, s.linkedSkill),
+		Suggested: each(suggestions, func(hit search.Hit) linkedSkill {
+			return s.linkedSkill(catalog.SkillLink{Skill: snap.Skills()[hit.Doc]})
+		}),
+	}, nil
+}
+
+func (s *Server) linkedSkill(link catalog.SkillLink) linkedSkill {
+	return linkedSkill{
+		ID:      link.Skill.ID,
+		Name:    s.brief(link.Skill.Name, maxNameBytes),
+		Summary: s.brief(link.Skill.Summary, maxSummaryBytes),
+		Link:    link.Link,
+	}
+}
+
+func (out agentSkillsOutput) markdown() string {
+	var d document
+	d.line("%s has %s.", out.ID, count(len(out.Skills), "linked skill"))
+	for _, skill := range out.Skills {
+		d.line("- **%s** %s (link: %s): %s", skill.ID, skill.Name, skill.Link, skill.Summary)
+	}
+	if len(out.Suggested) > 0 {
+		d.paragraph("Suggested by search, and not linked:")
+	}
+	for _, skill := range out.Suggested {
+		d.line("- **%s** %s: %s", skill.ID, skill.Name, skill.Summary)
+	}
+	return d.String()
+}

@@ -1,0 +1,119 @@
+package mcpserver
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/goccy/go-json"
+)
+
+func requireFile(t *testing.T, path, want string) {
+	t.Helper()
+	if *update {
+		if err := os.WriteFile(path, []byte(want), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := os.ReadFile(path); err != nil || string(got) != want {
+		t.Errorf("%s is out of date (%v); run go test ./mcpserver -update and review the change", path, err)
+	}
+}
+
+// What a model is told is a reviewed file.
+func TestSnapshots(t *testing.T) {
+	c := connect(t, setup{})
+	var all bytes.Buffer
+	for _, method := range []string{"server/discover", "tools/list", "resources/list", "resources/templates/list", "prompts/list"} {
+		fmt.Fprintf(&all, "-- %s --\n", method)
+		if err := json.Indent(&all, c.request(method, nil).Result, "", "  "); err != nil {
+			t.Fatal(err)
+		}
+		all.WriteByte('\n')
+	}
+	requireFile(t, "../testdata/protocol.txtar", all.String())
+}
+
+func TestToolReferenceMatchesToolsList(t *testing.T) {
+	const path, begin, end = "../docs/tools.md", "<!-- generated from tools/list -->\n", "<!-- end of generated text -->"
+	c := connect(t, setup{})
+	listed := resultOf[struct {
+		Tools []struct {
+			Name, Description string
+			InputSchema       objectSchema
+		}
+	}](t, c.request("tools/list", nil)).Tools
+
+	var reference document
+	for _, declared := range c.server.tools { // for their order
+		for _, tool := range listed {
+			if tool.Name != declared.name {
+				continue
+			}
+			reference.line("\n### %s\n\n%s\n\n| Argument | Type | Meaning |\n|---|---|---|", tool.Name, tool.Description)
+			for _, p := range declared.params {
+				property := tool.InputSchema.Properties[p.name]
+				facts := []string{property.Type}
+				if property.Enum != nil {
+					facts = []string{"`" + strings.Join(property.Enum, "`, `") + "`"}
+				}
+				if p.required {
+					facts = append(facts, "required")
+				}
+				if property.Maximum > 0 {
+					facts = append(facts, fmt.Sprintf("%d to %d, default %d", *property.Minimum, property.Maximum, property.Default))
+				}
+				reference.line("| `%s` | %s | %s |", p.name, strings.Join(facts, ", "), property.Description)
+			}
+		}
+	}
+	page, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	before, _, _ := strings.Cut(string(page), begin)
+	_, after, _ := strings.Cut(string(page), end)
+	requireFile(t, path, before+begin+reference.String()+"\n"+end+after)
+}
+
+// Hosts show a model either the text or the structured content.
+func TestTextSaysAllThatStructuredContentDoes(t *testing.T) {
+	c := connect(t, setup{runner: true})
+	check := func(tool string, arguments object) {
+		result := c.call(tool, arguments)
+		var walk func(value any)
+		walk = func(value any) {
+			switch value := value.(type) {
+			case nil:
+				t.Errorf("%s(%v) holds a null: %s", tool, arguments, result.Structured)
+			case []any:
+				for _, element := range value {
+					walk(element)
+				}
+			case map[string]any:
+				for _, member := range value {
+					walk(member)
+				}
+			case string:
+				requireParts(t, result.text(), strings.TrimSpace(value))
+			}
+		}
+		walk(decode[any](t, result.Structured))
+	}
+	check("search_agents", object{"query": "dns zone", "limit": 1})
+	check("search_agents", object{"query": "xylophone"})
+	check("search_skills", nil)
+	check("get_skill", object{"id": "query-plans"})
+	for _, id := range []string{guardAgent, sqlAgent, "none"} {
+		check("get_agent", object{"id": id})
+		check("skills_for_agent", object{"id": id})
+	}
+	for _, kind := range append([]string{""}, listCatalogTool.params[0].choices...) {
+		check("list_catalog", object{"kind": kind})
+	}
+	check("get_run", nil)
+	check("run_agent", object{"id": sqlAgent, "task": "do:fail"})
+	check("get_run", nil)
+}

@@ -1,0 +1,87 @@
+package mcpserver
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"roster/security"
+)
+
+// shorten returns text on one line and in at most limit bytes, with an ellipsis
+// where it was cut. Clean text first: a secret cut short is not recognised.
+func shorten(text string, limit int) string {
+	text = strings.Join(strings.Fields(text), " ")
+	if len(text) <= limit {
+		return text
+	}
+	const ellipsis = "…"
+	cut := limit - len(ellipsis)
+	for !utf8.RuneStart(text[cut]) {
+		cut--
+	}
+	if space := strings.LastIndexByte(text[:cut+1], ' '); space > cut/2 {
+		cut = space
+	}
+	return strings.TrimRight(text[:cut], " ,;:.") + ellipsis
+}
+
+// brief returns catalog text cleaned, then shortened to limit bytes.
+func (s *Server) brief(text string, limit int) string {
+	return shorten(s.filter.Clean(text), limit)
+}
+
+// excerpt returns a caller's value for an error message. A long one is only
+// described, because a part of it could be a part of a secret.
+func excerpt(value string) string {
+	if len(value) > 300 {
+		return fmt.Sprintf("a value of %d bytes", len(value))
+	}
+	return security.StripEscapes(value)
+}
+
+func quote(value string) string { return `"` + excerpt(value) + `"` }
+
+// orEmpty returns list, or an empty one for nil, which would be encoded as null.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// document builds a result's Markdown.
+type document struct{ strings.Builder }
+
+func (d *document) line(format string, args ...any) {
+	fmt.Fprintf(d, format, args...)
+	d.WriteByte('\n')
+}
+
+// field adds a list item, unless all its values are empty.
+func (d *document) field(name string, values ...string) {
+	if value := strings.Join(values, ", "); value != "" {
+		d.line("- %s: %s", name, value)
+	}
+}
+
+// paragraph adds text after a blank line, unless it is empty.
+func (d *document) paragraph(text string) {
+	if text != "" {
+		d.line("\n%s", strings.TrimRight(text, "\n"))
+	}
+}
+
+// continuation says how to get the next page, if there is one.
+func (d *document) continuation(tool string, next *int) {
+	if next != nil {
+		d.line("\nMore follows: call %s again with offset %d (next_offset).", tool, *next)
+	}
+}
