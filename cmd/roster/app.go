@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lmittmann/tint"
+
+	"roster/mcpserver"
+	"roster/mcpserver/runner"
+	"roster/security"
+)
+
+// app is one invocation: its flags and its view of the world.
+type app struct {
+	flags          flags
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	environ        []string
+
+	filter  *security.Filter // set before anything runs concurrently
+	started bool             // the command line was accepted
+}
+
+func newApp() *app {
+	return &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, environ: os.Environ()}
+}
+
+func (a *app) getenv(name string) string {
+	for _, pair := range slices.Backward(a.environ) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// secrets returns the filter for all that the process prints.
+func (a *app) secrets() *security.Filter {
+	if a.filter == nil {
+		a.filter = security.NewFilter(security.SecretValues(a.environ)...)
+	}
+	return a.filter
+}
+
+func (a *app) clean(text string) string { return a.secrets().Clean(text) }
+
+// open returns the server and its run manager, which the caller closes.
+func (a *app) open(s settings) (*mcpserver.Server, *runner.Manager, error) {
+	log := a.logger(s.logLevel)
+	s.runs.Filter, s.runs.Logger = a.secrets(), log
+	runs, err := runner.NewManager(s.runs)
+	switch {
+	case err != nil && a.flags.runner != "":
+		return nil, nil, usageError{err}
+	case err != nil:
+		return nil, nil, fmt.Errorf("%s: %w", s.runs.ConfigPath, err)
+	}
+	a.filter = runs.Filter() // it also knows the runners' keys
+	return mcpserver.New(mcpserver.Options{Version: version, Catalog: s.catalog, Runs: runs, Logger: log}), runs, nil
+}
+
+// openDefault is open with the settings as they are given.
+func (a *app) openDefault() (*mcpserver.Server, *runner.Manager, error) {
+	s, err := a.settings()
+	if err != nil {
+		return nil, nil, err
+	}
+	return a.open(s)
+}
+
+// logger writes to stderr, with every message and value cleaned.
+func (a *app) logger(level slog.Level) *slog.Logger {
+	return slog.New(tint.NewTextHandler(a.stderr, &tint.Options{
+		Level:      level,
+		TimeFormat: time.TimeOnly,
+		NoColor:    !a.styleFor(a.stderr).color,
+		ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
+			if kind := attr.Value.Kind(); attr.Key != slog.LevelKey && (kind == slog.KindString || kind == slog.KindAny) {
+				attr.Value = slog.StringValue(a.clean(attr.Value.String()))
+			}
+			return attr
+		},
+	}))
+}

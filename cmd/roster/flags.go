@@ -1,0 +1,44 @@
+package main
+
+import "github.com/spf13/cobra"
+
+// flags are those that every command takes. An empty value is unset.
+type flags struct {
+	catalogs                   []string
+	hostFolders                bool
+	config, stateDir, logLevel string
+
+	// One runner, without a configuration file.
+	runner, runnerCommand, model, baseURL, apiKeyEnv, apiKeyFile string
+	workdirs                                                     []string
+	allowEdit                                                    bool
+}
+
+func (f *flags) declare(root *cobra.Command) {
+	set := root.PersistentFlags()
+	set.SortFlags = false
+	set.StringArrayVar(&f.catalogs, "catalog", nil, "read agents and skills from `DIR` only; repeatable")
+	set.BoolVar(&f.hostFolders, "host-folders", false, "with --catalog, also read .claude/agents and the like")
+	set.StringVar(&f.config, "config", "", "the configuration `FILE`")
+	set.StringVar(&f.stateDir, "state-dir", "", "keep runs in `DIR`")
+	set.StringVar(&f.logLevel, "log-level", "", "`LEVEL`: debug, info, warn (the default) or error")
+	set.StringVar(&f.runner, "runner", "", "run agents on `KIND`: claude, codex, gemini, copilot, opencode,\nopenai, anthropic, command, or a configured runner's name")
+	set.StringVar(&f.runnerCommand, "runner-command", "", "the `PATH` of the runner's program")
+	set.StringVar(&f.model, "model", "", "the runner's `MODEL`")
+	set.StringVar(&f.baseURL, "base-url", "", "the `URL` of an openai or anthropic runner")
+	set.StringVar(&f.apiKeyEnv, "api-key-env", "", "read the endpoint's key from the variable `NAME`")
+	set.StringVar(&f.apiKeyFile, "api-key-file", "", "read the endpoint's key from `FILE`")
+	set.StringArrayVar(&f.workdirs, "workdir", nil, "let runs work in `DIR`; repeatable")
+	set.BoolVar(&f.allowEdit, "allow-edit", false, "let a run ask to edit files")
+
+	// Marking and registering fail only for a flag that is not declared above.
+	for _, name := range []string{"catalog", "state-dir", "workdir"} {
+		_ = root.MarkPersistentFlagDirname(name)
+	}
+	for name, values := range map[string][]string{
+		"log-level": {"debug", "info", "warn", "error"},
+		"runner":    {"claude", "codex", "gemini", "copilot", "opencode", "openai", "anthropic", "command"},
+	} {
+		_ = root.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+	}
+}

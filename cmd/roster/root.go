@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+
+	"github.com/spf13/cobra"
+)
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "roster",
+		Short: "Find, read and run specialist agents",
+		Long: `Roster lets an assistant find, read and run specialist agents without loading
+them all. With no command it is an MCP server on stdin and stdout.`,
+		Example: `  roster search review my terraform plan
+  roster show code-reviewer
+  roster install claude-desktop --catalog ~/src/agents
+  roster run code-reviewer "Review main.go" --runner claude`,
+		Version:          version,
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
+		RunE:             a.serve,
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	a.flags.declare(root)
+	root.AddCommand(
+		a.serveCommand(),
+		a.searchCommand(),
+		a.showCommand(),
+		a.runCommand(),
+		a.checkCommand(),
+		a.versionCommand(),
+	)
+	return root
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		Run: func(*cobra.Command, []string) {
+			fmt.Fprintf(a.stdout, "roster %s (%s, %s/%s)\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+		},
+	}
+}

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"roster/mcpserver"
+	"roster/mcpserver/runner"
+)
+
+// maxStdinBytes is well past the limit of a task, which then refuses it by name.
+const maxStdinBytes = 1 << 20
+
+func (a *app) runCommand() *cobra.Command {
+	var request mcpserver.RunRequest
+	command := &cobra.Command{
+		Use:   "run ID TASK|-",
+		Short: "Give an agent a task, and stream its answer",
+		Long: `Give an agent a task, and stream its answer. A task of "-" is read from stdin.
+With no runner, nothing is run and the agent's brief is printed.`,
+		Example: `  roster run code-reviewer "Review main.go" --runner claude
+  git diff | roster run code-reviewer - --runner codex
+  roster run test-writer "Cover parse.go" --runner claude --allow-edit --access edit`,
+		Args:              cobra.MinimumNArgs(2),
+		ValidArgsFunction: a.completeID(new(false)),
+		RunE: func(command *cobra.Command, args []string) error {
+			request.ID, request.Task = args[0], strings.Join(args[1:], " ")
+			if request.Task == "-" {
+				task, err := io.ReadAll(transform.NewReader(io.LimitReader(a.stdin, maxStdinBytes), unicode.BOMOverride(transform.Nop)))
+				if err != nil {
+					return fmt.Errorf("reading the task: %w", err)
+				}
+				request.Task = string(task)
+			}
+			return a.run(command.Context(), request)
+		},
+	}
+	command.Flags().StringVar(&request.Access, "access", "", "`read` (the default) or edit")
+	command.Flags().StringVar(&request.ContinueRun, "continue", "", "send the task as a follow-up to the run `ID`")
+	return command
+}
+
+func (a *app) run(ctx context.Context, request mcpserver.RunRequest) error {
+	s, err := a.settings()
+	if err != nil {
+		return err
+	}
+	s.runs.KeepColor = a.styleFor(a.stdout).color
+	server, runs, err := a.open(s)
+	if err != nil {
+		return err
+	}
+	defer runs.Close()
+	if _, _, err := a.call(ctx, server, "list_catalog", struct{}{}, new(struct{})); err != nil { // loads, with progress
+		return err
+	}
+	var ask func(string) bool
+	if isTerminal(a.stdin) && isTerminal(a.stderr) {
+		ask = a.ask
+	}
+	id, err := server.Start(ctx, request, ask)
+	if err != nil {
+		return err
+	}
+	run, err := a.stream(ctx, runs, id)
+	if err != nil {
+		return err
+	}
+	return a.report(run)
+}
+
+func (a *app) ask(question string) bool {
+	fmt.Fprintf(a.stderr, "%s\nType yes to approve: ", question)
+	answer, _ := bufio.NewReader(a.stdin).ReadString('\n') // no answer is a no
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "yes" || answer == "y"
+}
+
+// stream prints a run's output until it ends. A signal or a closed stdout cancels it.
+func (a *app) stream(ctx context.Context, runs *runner.Manager, id string) (runner.Run, error) {
+	waiting, stop := untilSignal(ctx)
+	defer stop()
+	status := a.showStatus(func() string {
+		run, _ := runs.Get(id) // our own run, which is always there
+		text := fmt.Sprintf("Running %s on %s…", run.Agent, run.Runner)
+		if n := len(run.ToolCalls); n > 0 {
+			text += " " + strings.Join(strings.Fields(run.ToolCalls[n-1].Name+" "+run.ToolCalls[n-1].Summary), " ")
+		}
+		return text
+	})
+	run, err := runs.Wait(waiting, id, func(delta string) {
+		if status.print(a.stdout, delta) != nil {
+			stop()
+		}
+	})
+	if status.end() {
+		fmt.Fprintln(a.stdout)
+	}
+	if a.styleFor(a.stdout).color {
+		fmt.Fprint(a.stdout, "\x1b[0m") // the agent may have left a colour on
+	}
+	if err == nil && run.Status == runner.Running {
+		return runs.Cancel(ctx, id)
+	}
+	return run, err
+}
+
+// report says on stderr how a run ended.
+func (a *app) report(run runner.Run) error {
+	style := a.styleFor(a.stderr)
+	for _, note := range run.Notes {
+		fmt.Fprintln(a.stderr, style.yellow("note:"), note)
+	}
+	switch {
+	case run.Status == runner.Handoff:
+		fmt.Fprintln(a.stderr, "Nothing was run: this is the agent's brief. Choose a runner with --runner.")
+	case run.Status == runner.Completed:
+		fmt.Fprintln(a.stderr, style.dim("run "+run.ID+" completed"))
+	case run.Error == "":
+		return fmt.Errorf("run %s %s", run.ID, run.Status)
+	default:
+		return fmt.Errorf("run %s %s: %s", run.ID, run.Status, run.Error)
+	}
+	return nil
+}

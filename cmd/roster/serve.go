@@ -1,0 +1,39 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
+
+const terminalNotice = `Roster is an MCP server, and is now waiting for a host on stdin. Ctrl-C ends it.
+
+  roster install claude-desktop    registers it with a host
+  roster search WORDS              searches from this terminal
+  roster --help                    lists the rest
+`
+
+func (a *app) serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "serve",
+		Short: "Serve MCP on stdin and stdout (the default)",
+		Example: `  roster serve --catalog ~/src/agents
+  roster serve --runner claude --workdir ~/src/shop --allow-edit
+  roster serve --runner openai --base-url http://127.0.0.1:11434/v1 --model qwen3-coder`,
+		Args: cobra.NoArgs,
+		RunE: a.serve,
+	}
+}
+
+func (a *app) serve(command *cobra.Command, _ []string) error {
+	server, _, err := a.openDefault()
+	if err != nil {
+		return err
+	}
+	if isTerminal(a.stdin) {
+		fmt.Fprint(a.stderr, terminalNotice)
+	}
+	ctx, stop := untilSignal(command.Context())
+	defer stop()
+	return server.Serve(ctx, a.stdin, a.stdout)
+}

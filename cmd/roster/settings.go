@@ -1,0 +1,104 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"roster/catalog"
+	"roster/mcpserver/runner"
+)
+
+// settings are the flags, the environment and the configuration file, merged in
+// that order of precedence, with every path absolute.
+type settings struct {
+	catalog  catalog.Options
+	runs     runner.Options
+	logLevel slog.Level
+}
+
+func (a *app) settings() (settings, error) {
+	f := a.flags
+	s := settings{logLevel: slog.LevelWarn}
+	if f.logLevel != "" && s.logLevel.UnmarshalText([]byte(f.logLevel)) != nil {
+		return s, usagef("--log-level must be debug, info, warn or error, not %q", f.logLevel)
+	}
+	// A host may start a server with no home, or in a folder that is gone.
+	// What depends on either is then left out.
+	home, _ := os.UserHomeDir()
+	cwd, _ := os.Getwd()
+	here := pathResolver{base: cwd, home: home}
+
+	path := cmp.Or(here.absolute(f.config), defaultConfigPath())
+	config, err := readConfig(path)
+	if absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR); err != nil && (f.config != "" || !absent) {
+		return s, err
+	}
+	beside := pathResolver{base: filepath.Dir(path), home: home}
+
+	s.catalog = catalog.Options{
+		Catalogs:    firstSet(here.all(f.catalogs), here.all(filepath.SplitList(a.getenv("ROSTER_CATALOG"))), beside.all(config.Catalogs)),
+		HostFolders: f.hostFolders || config.HostFolders,
+		WorkDir:     cwd,
+		HomeDir:     home,
+	}
+	s.runs = runner.Options{
+		DefaultRunner:  cmp.Or(f.runner, config.DefaultRunner),
+		Workdirs:       firstSet(here.all(f.workdirs), beside.all(config.Workdirs)),
+		ApprovedAgents: config.ApprovedAgents,
+		AllowModified:  config.AllowModified,
+		StateDir:       cmp.Or(here.absolute(f.stateDir), a.defaultStateDir(home)),
+		ConfigPath:     path,
+		WorkDir:        cwd,
+		HomeDir:        home,
+		Environ:        a.environ,
+		Stderr:         a.stderr,
+	}
+	if s.runs.Limits, err = config.limits(); err != nil {
+		return s, fmt.Errorf("%s: %w", path, err)
+	}
+	if s.runs.Runners, err = config.runners(beside); err != nil {
+		return s, fmt.Errorf("%s: %w", path, err)
+	}
+	return s, f.applyRunner(s.runs.Runners, here)
+}
+
+// applyRunner adds the runner that the flags describe, or adjusts the
+// configured runner of that name.
+func (f flags) applyRunner(runners map[string]runner.Config, here pathResolver) error {
+	if f.runner == "" {
+		if cmp.Or(f.runnerCommand, f.model, f.baseURL, f.apiKeyEnv, f.apiKeyFile) != "" || f.allowEdit {
+			return usagef("--runner-command, --model, --base-url, --api-key-env, --api-key-file and --allow-edit need --runner")
+		}
+		return nil
+	}
+	config := runners[f.runner]
+	config.Kind = cmp.Or(config.Kind, f.runner)
+	config.Model = cmp.Or(f.model, config.Model)
+	config.BaseURL = cmp.Or(f.baseURL, config.BaseURL)
+	if f.apiKeyEnv != "" || f.apiKeyFile != "" {
+		config.APIKeyEnv, config.APIKeyFile = f.apiKeyEnv, here.absolute(f.apiKeyFile)
+	}
+	if f.runnerCommand != "" {
+		config.Command = []string{here.program(f.runnerCommand)}
+	}
+	if f.allowEdit {
+		config.MaxAccess = "edit"
+	}
+	runners[f.runner] = config
+	return nil
+}
+
+func firstSet(lists ...[]string) []string {
+	for _, list := range lists {
+		if len(list) > 0 {
+			return list
+		}
+	}
+	return nil
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"unicode"
+
+	"golang.org/x/term"
+	"golang.org/x/text/width"
+)
+
+// style is what a stream can show.
+type style struct {
+	color   bool
+	columns int // 0 where lines need not fit
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func (a *app) styleFor(stream any) style {
+	if !isTerminal(stream) || a.getenv("TERM") == "dumb" {
+		return style{}
+	}
+	columns, _, _ := term.GetSize(int(stream.(*os.File).Fd())) // 0 if the terminal does not say
+	return style{color: a.getenv("NO_COLOR") == "", columns: columns}
+}
+
+func (s style) paint(code, text string) string {
+	if !s.color || text == "" {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+func (s style) bold(text string) string   { return s.paint("1", text) }
+func (s style) dim(text string) string    { return s.paint("2", text) }
+func (s style) red(text string) string    { return s.paint("31", text) }
+func (s style) yellow(text string) string { return s.paint("33", text) }
+
+// cells returns how many columns of a terminal text takes.
+func cells(text string) int {
+	total := 0
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.Is(unicode.Mn, r):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			total += 2
+		default:
+			total++
+		}
+	}
+	return total
+}
+
+// fit cuts text to at most columns, with an ellipsis.
+func fit(text string, columns int) string {
+	if cells(text) <= columns {
+		return text
+	}
+	used := 0
+	for i, r := range text {
+		if used += cells(string(r)); used >= columns {
+			return strings.TrimRight(text[:i], " ") + "…"
+		}
+	}
+	return text
+}
+
+// padding returns the spaces that bring text to columns.
+func padding(text string, columns int) string {
+	return strings.Repeat(" ", max(columns-cells(text), 0))
+}
