@@ -1,0 +1,59 @@
+# Tests that need the public collections or the labelled queries read them from
+# ROSTER_TEST_DATA, and say what they skipped without it.
+shared_data := justfile_directory() / ".." / "shared" / "data"
+export ROSTER_TEST_DATA := env("ROSTER_TEST_DATA", if path_exists(shared_data) == "true" { clean(shared_data) } else { "" })
+
+modules := ". cmd/roster/e2e cmd/roster-bench"
+
+set positional-arguments
+
+[private]
+default:
+    @just --list
+
+# Build bin/roster
+build:
+    CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/roster
+
+# Run the tests that need only Go
+test *flags:
+    go test "$@" ./...
+
+# Check formatting, vet for all three systems, and run golangci-lint
+lint:
+    #!/usr/bin/env bash
+    set -euo pipefail
+    PATH=$(.ci/tools lint)/lint/bin:$PATH
+    unformatted=$(gofmt -l .)
+    [[ -z $unformatted ]] || { echo "run 'just fmt' for: $unformatted" >&2; exit 1; }
+    for system in windows darwin; do GOOS=$system go vet ./...; done
+    for module in {{ modules }}; do (cd "$module" && go vet ./... && golangci-lint run); done
+
+# Format the code and tidy the modules
+fmt:
+    gofmt -w .
+    for module in {{ modules }}; do (cd "$module" && go mod tidy); done
+
+# Run each fuzz target for the given time
+fuzz time="5m":
+    #!/usr/bin/env bash
+    set -euo pipefail
+    grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=: read -r file target; do
+        go test "$(dirname "$file")" -run '^$' -fuzz "^${target#func }\$" -fuzztime {{ time }} </dev/null
+    done
+
+# Measure ranking, speed and memory beside peers
+bench *flags:
+    ROSTER_TOOLS=$(.ci/tools npm) go run -C cmd/roster-bench . "$@"
+
+# Test against real hosts, coding CLIs, MCP clients and llama-server
+e2e *flags:
+    ROSTER_TOOLS=$(.ci/tools npm llama) go test -C cmd/roster/e2e -count=1 -timeout 20m -v "$@" ./...
+
+# Build the release archives and the bundle in dist/
+dist *flags:
+    go run ./cmd/roster/internal/dist "$@"
+
+# Call the server with MCP Inspector, as in: just inspect --method tools/list
+inspect *flags: build
+    tools=$(.ci/tools npm) && PATH=$tools/node/bin:$PATH "$tools/npm/inspector/node_modules/.bin/mcp-inspector" --cli bin/roster "$@"
