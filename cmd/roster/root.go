@@ -33,6 +33,8 @@ them all. With no command it is an MCP server on stdin and stdout.`,
 		a.showCommand(),
 		a.runCommand(),
 		a.checkCommand(),
+		a.installCommand(),
+		a.doctorCommand(),
 		a.versionCommand(),
 	)
 	return root

@@ -95,7 +95,7 @@ func (f jsonFormat) remove(text string) (string, error) {
 // walkJSON parses text and returns its root, then the value at each key of
 // path for as far as the path exists.
 func walkJSON(text string, path []string) ([]*hujson.Value, error) {
-	root, err := hujson.Parse([]byte(text + "\n")) // the parser wants a last comment ended
+	root, err := hujson.Parse([]byte(strings.TrimSuffix(text, "\n") + "\n")) // the parser wants a last comment ended
 	if err != nil {
 		return nil, fmt.Errorf("not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
 	}

@@ -1,0 +1,206 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"roster/catalog"
+	"roster/cmd/roster/internal/hosts"
+	"roster/mcpserver/runner"
+)
+
+// A level is how a check came out. Only levelFail changes the exit code.
+type level int
+
+const (
+	levelNote level = iota
+	levelOK
+	levelWarn
+	levelFail
+)
+
+// A finding is the outcome of one check.
+type finding struct {
+	level level
+	text  string
+	mend  string // empty if there is nothing to do, or text already says what
+}
+
+func (f finding) mendLine(indent string) string {
+	if f.mend == "" {
+		return ""
+	}
+	return "\n" + indent + "mend: " + f.mend
+}
+
+// shownProblems is how many skipped entries are named; `roster check` has the rest.
+const shownProblems = 3
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the sources, runners and hosts, and say how to mend them",
+		Long: `Check each source and runner, then start the server as a desktop host would,
+in / and with a short PATH, and search it. Do the same with the command that
+each host has registered. It calls no model, and exits 1 if a check fails.`,
+		Example: `  roster doctor
+  roster doctor --catalog ~/src/agents --runner claude`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			ctx, stop := untilSignal(command.Context())
+			defer stop()
+			return a.doctor(ctx)
+		},
+	}
+}
+
+func (a *app) doctor(ctx context.Context) error {
+	failures := 0
+	section := func(title string, check func() []finding) {
+		status := a.showStatus(func() string { return "Checking: " + title + "…" })
+		findings := check()
+		status.end()
+		if ctx.Err() == nil {
+			failures += a.printFindings(title, findings)
+		}
+	}
+
+	s, err := a.settings()
+	if err == nil {
+		var runs *runner.Manager
+		if _, runs, err = a.open(s); err == nil {
+			runs.Close()
+		}
+	}
+	if _, wrongCall := errors.AsType[usageError](err); wrongCall {
+		return err
+	}
+	section("Configuration", func() []finding { return configFindings(s.runs.ConfigPath, err) })
+	if err == nil {
+		desktop := hosts.DesktopEnviron(a.environ)
+		section("Sources", func() []finding {
+			store := catalog.Load(s.catalog)
+			return sourceFindings(store.Sources(), store.Problems())
+		})
+		section("Runners", func() []finding { return runnerFindings(ctx, s.runs, a.environ) })
+		section("Server, started as a desktop host would", func() []finding {
+			launch, err := a.launch(s)
+			if err != nil {
+				return []finding{{level: levelFail, text: err.Error()}}
+			}
+			_, started := serverFinding(ctx, launch, desktop)
+			return []finding{started}
+		})
+	}
+	section("Hosts", func() []finding { return a.hostFindings(ctx) })
+
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case failures > 0:
+		a.sayf("%s failed.", countOf(failures, "check"))
+		return errReported
+	}
+	a.sayf("No check failed.")
+	return nil
+}
+
+// printFindings prints a section, and returns how many of its checks failed.
+func (a *app) printFindings(title string, findings []finding) (failures int) {
+	const indent = "        "
+	style := a.styleFor(a.stdout)
+	marks := map[level]string{
+		levelNote: style.dim("-   "), levelOK: "ok  ", levelWarn: style.yellow("warn"), levelFail: style.red("FAIL"),
+	}
+	fmt.Fprintln(a.stdout, style.bold(title))
+	for _, f := range findings {
+		text := strings.ReplaceAll(a.clean(f.text+f.mendLine("")), "\n", "\n"+indent)
+		fmt.Fprintf(a.stdout, "  %s  %s\n", marks[f.level], text)
+		if f.level == levelFail {
+			failures++
+		}
+	}
+	fmt.Fprintln(a.stdout)
+	return failures
+}
+
+func configFindings(path string, err error) []finding {
+	if err != nil {
+		return []finding{{levelFail, err.Error(), "correct the file; the server does not start until then"}}
+	}
+	if _, err := os.Stat(path); err != nil {
+		return []finding{{level: levelNote, text: "no file, and none is needed; it would be " + cmp.Or(path, "named by --config")}}
+	}
+	return []finding{{level: levelOK, text: path}}
+}
+
+// sourceFindings fails a named source that could not be read. Entries skipped
+// among others that load are a warning.
+func sourceFindings(sources []catalog.Source, problems []catalog.Problem) []finding {
+	var findings []finding
+	for _, source := range sources {
+		skipped := slices.DeleteFunc(slices.Clone(problems), func(p catalog.Problem) bool { return !p.Skipped || p.Source != source.Name })
+		f := finding{level: levelOK, text: fmt.Sprintf("source %s (%s): %s, %s",
+			source.Name, cmp.Or(source.Dir, "built in"), countOf(source.Agents, "agent"), countOf(source.Skills, "skill"))}
+		for _, p := range skipped[:min(len(skipped), shownProblems)] {
+			f.text += fmt.Sprintf("\nskipped %s: %s\nmend: %s", strings.TrimSpace(p.File+" "+p.Entry), p.Cause, p.Mend)
+		}
+		if len(skipped) > shownProblems {
+			f.text += "\nand more, which 'roster check' lists"
+		}
+		empty := source.Agents+source.Skills == 0 && source.Kind != "host"
+		switch {
+		case empty && len(skipped) > 0:
+			f.level = levelFail
+		case empty:
+			f.level, f.mend = levelWarn, "it adds nothing; name a folder that holds agent files or skills which no earlier source has"
+		case len(skipped) > 0:
+			f.level = levelWarn
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// runnerFindings checks each runner and working folder for a server whose
+// environment is environ.
+func runnerFindings(ctx context.Context, options runner.Options, environ []string) []finding {
+	options.Environ = environ
+	runs, err := runner.NewManager(options)
+	if err != nil {
+		return []finding{{level: levelFail, text: err.Error()}}
+	}
+	defer runs.Close()
+
+	var findings []finding
+	for _, info := range runs.Runners() {
+		detail, err := runs.Check(ctx, info.Name)
+		f := finding{level: levelOK, text: fmt.Sprintf("runner %s: %s", info.Name, detail)}
+		if err != nil {
+			f = finding{level: levelFail, text: fmt.Sprintf("runner %s: %v", info.Name, err)}
+		}
+		findings = append(findings, f)
+	}
+	if len(findings) == 0 {
+		findings = append(findings, finding{level: levelNote, text: "none, so run_agent hands the agent's brief to the assistant; --runner adds one"})
+	}
+	if err := missingFolders("working", options.Workdirs); err != nil {
+		findings = append(findings, finding{levelFail, err.Error(), "create it, or correct --workdir or workdirs"})
+	}
+	return findings
+}
+
+// countOf returns "1 agent" or "2 agents".
+func countOf(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"roster/cmd/roster/internal/hosts"
+)
+
+// hostFindings checks every host's registration.
+func (a *app) hostFindings(ctx context.Context) []finding {
+	var findings []finding
+	var absent []string
+	for _, host := range hosts.All() {
+		path, err := a.hostFile(host, "")
+		if err != nil {
+			return []finding{{level: levelFail, text: err.Error()}}
+		}
+		entry, err := host.Read(path)
+		switch {
+		case err != nil:
+			findings = append(findings, finding{levelFail, host.Title + ": " + err.Error(), "correct the file, or restore a backup of it"})
+		case entry == nil || entry.Remote:
+			absent = append(absent, host.Name)
+		default:
+			for _, f := range a.registrationFindings(ctx, host, entry) {
+				f.text = host.Title + ": " + f.text
+				findings = append(findings, f)
+			}
+			findings[len(findings)-1].text += "\nregistered in " + path
+		}
+	}
+	if len(absent) > 0 {
+		findings = append(findings, finding{
+			level: levelNote,
+			text:  "not registered with " + strings.Join(absent, ", ") + "\n'roster install HOST' registers it",
+		})
+	}
+	return findings
+}
+
+// entryFindings are the faults that show in an entry without starting it.
+func entryFindings(host hosts.Host, entry *hosts.Registration) []finding {
+	var findings []finding
+	if entry.Warning != "" {
+		findings = append(findings, finding{levelWarn, entry.Warning, "take them out"})
+	}
+	if entry.Disabled {
+		findings = append(findings, finding{levelWarn, "Roster's entry is switched off", "switch it on in " + host.Title})
+	}
+	return findings
+}
+
+// registrationFindings starts entry as its host would. It returns what is
+// wrong, if anything, and last how the start went.
+func (a *app) registrationFindings(ctx context.Context, host hosts.Host, entry *hosts.Registration) []finding {
+	findings := entryFindings(host, entry)
+	if reference := host.Variable(entry.Launch); reference != "" {
+		return append(findings, finding{level: levelNote, text: "not started, since only the host can expand " + reference})
+	}
+	reinstall := fmt.Sprintf("run 'roster install %s' again, with the flags that you want", host.Name)
+	environ := host.Environ(entry, a.environ)
+	server := &app{environ: environ, stdout: io.Discard, stderr: io.Discard}
+	program, found := lookPathIn(server.getenv("PATH"), entry.Command)
+	if !found {
+		return append(findings, finding{levelFail, fmt.Sprintf("the host cannot find the program %q", entry.Command), reinstall})
+	}
+
+	seen, started := serverFinding(ctx, hosts.Launch{Command: program, Args: entry.Args}, environ)
+	if started.level == levelFail {
+		started.mend = "correct what it reports, or " + reinstall
+		return append(findings, started)
+	}
+	if seen.version != version {
+		findings = append(findings, finding{levelWarn, fmt.Sprintf("%s is version %s, and this binary is %s", program, seen.version, version), reinstall})
+	}
+	checks := sourceFindings(seen.sources, seen.problems)
+	if s, ok := server.settingsFor(entry.Args); ok {
+		checks = append(checks, runnerFindings(ctx, s.runs, environ)...)
+	} else {
+		findings = append(findings, finding{level: levelNote, text: "its runners were not checked, since another program starts it"})
+	}
+	checks = slices.DeleteFunc(checks, func(f finding) bool { return f.level < levelWarn })
+	return append(slices.Concat(findings, checks), started)
+}
+
+// settingsFor returns the settings of a server that was given args. It
+// reports false if they are not Roster's own.
+func (a *app) settingsFor(args []string) (settings, bool) {
+	command, flags, err := a.rootCommand().Find(args)
+	if err != nil || command.ParseFlags(flags) != nil {
+		return settings{}, false
+	}
+	s, err := a.settings()
+	return s, err == nil
+}
+
+// lookPathIn is exec.LookPath for a process with another PATH and no known
+// working directory.
+func lookPathIn(pathList, program string) (string, bool) {
+	candidates := []string{program}
+	if filepath.Base(program) == program {
+		for _, folder := range filepath.SplitList(pathList) {
+			candidates = append(candidates, filepath.Join(folder, program))
+		}
+	}
+	for _, candidate := range candidates {
+		if path, err := exec.LookPath(candidate); err == nil && filepath.IsAbs(candidate) {
+			return path, true
+		}
+	}
+	return "", false
+}

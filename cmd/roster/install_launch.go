@@ -1,0 +1,150 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"roster/cmd/roster/internal/hosts"
+	"roster/mcpserver/runner"
+	"roster/workspace"
+)
+
+// launch returns a command line that gives the settings s wherever it is
+// started, with none of this shell's folder or variables. What comes from the
+// configuration file is left to it, so that later edits there take effect.
+func (a *app) launch(s settings) (hosts.Launch, error) {
+	binary, err := ownPath()
+	if err != nil {
+		return hosts.Launch{}, err
+	}
+	f, args := a.flags, []string{"serve"}
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				args = append(args, flag, value)
+			}
+		}
+	}
+	given := func(values []string) bool { return slices.ContainsFunc(values, func(v string) bool { return v != "" }) }
+
+	if given(f.catalogs) || given(filepath.SplitList(a.getenv("ROSTER_CATALOG"))) {
+		add("--catalog", s.catalog.Catalogs...)
+	} else if dir, err := workspace.FindVFA(s.catalog.WorkDir); err == nil && len(s.catalog.Catalogs) == 0 {
+		add("--catalog", dir)
+		f.hostFolders = true // they are read beside a workspace that was found, not named
+	}
+	if f.hostFolders {
+		args = append(args, "--host-folders")
+	}
+	if given(f.workdirs) {
+		add("--workdir", s.runs.Workdirs...)
+	}
+
+	if _, err := os.Stat(s.runs.ConfigPath); f.config != "" || err == nil && a.getenv("XDG_CONFIG_HOME") != "" {
+		add("--config", s.runs.ConfigPath)
+	}
+	if f.stateDir != "" || filepath.IsAbs(a.getenv("XDG_STATE_HOME")) {
+		add("--state-dir", s.runs.StateDir)
+	}
+	add("--log-level", f.logLevel)
+
+	if f.runner != "" {
+		program, err := a.runnerProgram(s.runs.Runners[f.runner])
+		if err != nil {
+			return hosts.Launch{}, err
+		}
+		add("--runner", f.runner)
+		add("--runner-command", program)
+		add("--model", f.model)
+		add("--base-url", f.baseURL)
+		add("--api-key-env", f.apiKeyEnv)
+		if f.apiKeyFile != "" {
+			add("--api-key-file", s.runs.Runners[f.runner].APIKeyFile)
+		}
+		if f.allowEdit {
+			args = append(args, "--allow-edit")
+		}
+	}
+	return hosts.Launch{Command: binary, Args: args}, nil
+}
+
+// runnerProgram returns the absolute path of the program of the runner that
+// the flags chose. It is "" if there is none, or the configuration names it.
+func (a *app) runnerProgram(config runner.Config) (string, error) {
+	switch {
+	case a.flags.runnerCommand != "":
+		path, err := exec.LookPath(config.Command[0])
+		if err != nil {
+			return "", fmt.Errorf("--runner-command: %w", err)
+		}
+		return filepath.Abs(path)
+	case len(config.Command) > 0, config.Kind == "openai", config.Kind == "anthropic":
+		return "", nil
+	}
+	return runner.FindProgram(config.Kind, a.environ)
+}
+
+// ownPath returns the path of this binary. It prefers the name by which the
+// binary was called, since a package manager's link outlasts an upgrade and
+// the link's target does not.
+func ownPath() (string, error) {
+	binary, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("finding this binary: %w", err)
+	}
+	called, lookErr := exec.LookPath(os.Args[0])
+	called, absErr := filepath.Abs(called)
+	binaryInfo, binaryErr := os.Stat(binary)
+	calledInfo, calledErr := os.Stat(called)
+	if errors.Join(lookErr, absErr, binaryErr, calledErr) == nil && os.SameFile(binaryInfo, calledInfo) {
+		return called, nil
+	}
+	return binary, nil
+}
+
+// goRunFolder matches where `go run` keeps a program: a temporary folder the
+// first time, and the build cache after that.
+var goRunFolder = regexp.MustCompile(`/go-build\d+/b\d+/exe$|/[0-9a-f]{2}/[0-9a-f]{64}-d$`)
+
+func isGoRunBinary(path string) bool {
+	return goRunFolder.MatchString(filepath.ToSlash(filepath.Dir(path)))
+}
+
+// refuseSecrets keeps keys out of a host's file, and so off a command line.
+func (a *app) refuseSecrets() error {
+	const mend = "put the key in a file, and give --api-key-file"
+	if address, err := url.Parse(a.flags.baseURL); err == nil && address.User != nil {
+		return usagef("--base-url holds a user or password; %s", mend)
+	}
+	for _, flag := range []struct{ name, value string }{
+		{"--model", a.flags.model}, {"--base-url", a.flags.baseURL}, {"--api-key-env", a.flags.apiKeyEnv},
+	} {
+		if a.secrets().Redact(flag.value) != flag.value {
+			return usagef("%s holds a secret; %s", flag.name, mend)
+		}
+	}
+	return nil
+}
+
+// missingFolders returns an error that names each path that is not a folder.
+func missingFolders(kind string, paths []string) error {
+	var each []error
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		switch {
+		case errors.Is(err, os.ErrNotExist):
+			each = append(each, fmt.Errorf("the %s folder %s does not exist", kind, path))
+		case err != nil:
+			each = append(each, fmt.Errorf("the %s folder cannot be used: %w", kind, err))
+		case !info.IsDir():
+			each = append(each, fmt.Errorf("the %s folder %s is a file", kind, path))
+		}
+	}
+	return errors.Join(each...)
+}
