@@ -3,6 +3,7 @@ package security
 import (
 	"encoding/base64"
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -127,7 +128,7 @@ func TestOrdinaryTextIsNotRedacted(t *testing.T) {
 		"AbstractSingletonProxyFactoryBean2ConfigurationTest", alnumChars, strings.Repeat("A", 100), strings.Repeat("=", 80),
 		"ghp" + "_" + strings.Repeat("x", 36), "sk-" + "ant-your-api-key-goes-here", "Bearer $TOKEN", "Bearer <your-key>", "Bearer authentication",
 		"Basic understanding", `password = "${DB_PASSWORD}"`, "password: string", "password = hash_sha256(input)", "token = request.headers.x509Token",
-		`api_key = "YOUR_API_KEY_GOES_HERE_12"`, "apiKey: process.env.S3_API_KEY_2", "token: process.env.SLACK_BOT_TOKEN",
+		`api_key = "YOUR_API_KEY_GOES_HERE_12"`, "apiKey: process.env.S3_API_KEY_2", "token: process.env.SLACK_BOT_TOKEN", "PrivateKey: testRSA2048PrivateKey,",
 		"PublicKeyToken=" + random(1, hexChars, 16), "0x" + random(1, hexChars+"ABCDEF", 40), "postgres://app:test@localhost",
 		armor("BEGIN", "PRIVATE KEY") + "\n...\n" + armor("END", "PRIVATE KEY"), "key: " + random(1, hexChars, 32), "max_tokens: 100000",
 		"postgres://user:password@db/shop", "postgres://postgres:postgres@db", "https://${USER}:${PASS}@host", "ssh://git@host:22/a", "http://host:8080/@me",
@@ -272,5 +273,19 @@ func TestInspect(t *testing.T) {
 	}
 	if got := knownFilter.Inspect(cleanMarkdown); got != nil {
 		t.Errorf("clean text gave %+v", got)
+	}
+}
+
+func TestTheManualListsEveryFormat(t *testing.T) {
+	manual, err := os.ReadFile("../docs/security.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range formats {
+		for prefix := range strings.FieldsSeq(f.prefixes) {
+			if !strings.Contains(string(manual), "`"+prefix+"`") {
+				t.Errorf("%s is missing", prefix)
+			}
+		}
 	}
 }

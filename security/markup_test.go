@@ -190,6 +190,7 @@ func TestHidingResumesWhereCommonMarkEndsCode(t *testing.T) {
 		"```not a fence``` ",
 		"``` no ` fence\n\n",
 		"Text ```\n\n",
+		"Text `\n===\n",
 		"    ```\n\n",
 		"- item\n  ```\n  unclosed in the item\n\n",
 		"1. a\n   - b\n     ```\n     unclosed\n2. c ",
@@ -200,7 +201,7 @@ func TestHidingResumesWhereCommonMarkEndsCode(t *testing.T) {
 			t.Errorf("after %q: got %#v", before, got)
 		}
 	}
-	for _, between := range []string{"\n\n", "\n# Heading ", "\n- item ", "\n> quote ", "\n```\n", "\n| cell "} {
+	for _, between := range []string{"\n\n", "\n# Heading ", "\n- item ", "\n> quote ", "\n```\n", "\n| cell ", "\n-\n"} {
 		text := "A ` here <think>x</think>" + between + "` there"
 		if got := runSplit(t, NewFilter(), StreamOptions{}, text); strings.Contains(got.text, "think") {
 			t.Errorf("inline code ran across %q: %q", between, got.text)
@@ -241,6 +242,8 @@ func TestMarkup(t *testing.T) {
 		{"both mentioned", "Use <function=f> and <parameter=k> too.", "Use  and  too.", markup.NoteStrayMarker},
 		{"wrapper mentioned", "A <tool_call> tag (see [docs](u)).", "A  tag (see [docs](u)).", markup.NoteStrayMarker},
 		{"wrapper before code", "Use <tool_call>\n```go\nx\n```", "Use \n```go\nx\n```", markup.NoteStrayMarker},
+		{"no fence, then a fence", "```</invoke> `\n```\n", "``` `\n```\n", markup.NoteStrayMarker},
+		{"removal joins backticks", "`<think>`<think>x</think>`", "`<think>`\uFFFD`", ""},
 		{"orphan parameter", "Hi <parameter=path>a.txt</parameter> done", "Hi  done", markup.NoteOpenCall},
 		{"orphan closers", "Hi</parameter></function></tool_call> done", "Hi done", markup.NoteStrayMarker},
 		{"Gemma delimiter", `say <|"|>hi<|"|>`, "say hi", markup.NoteStrayMarker},
@@ -252,6 +255,7 @@ func TestMarkup(t *testing.T) {
 		{"removal joins nothing", "[a]<think>x</think> b <<think>y</think> c", "[a] b < c", ""},
 		{"markup split by color", "<thi\x1b[1mnk>plan</th\u200bink>Answer", "Answer", ""},
 		{"closer without opener", "plan</think>Answer", "planAnswer", markup.NoteUnmarked},
+		{"a call before that closer", qwenCall + "</think>Answer", "Answer", markup.NoteCallInReasoning},
 		{"harmony without tokens", "analysisPlan.assistantfinalAnswer", "analysisPlan.Answer", markup.NoteUnmarked},
 	} {
 		t.Run(test.name, func(t *testing.T) {

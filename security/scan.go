@@ -82,17 +82,27 @@ var anchors = sync.OnceValue(func() *anchorIndex {
 	add(8, anchor{text: ";base64,", rule: ruleDataURL})
 	for i := range formats {
 		for prefix := range strings.FieldsSeq(formats[i].prefixes) {
-			bucket := 11 + int(prefix[0])%5
-			if len(prefix) < sieveWidth {
-				bucket = 9
-			} else if !lower.all(prefix[:sieveWidth]) && lower.has(prefix[0]) {
-				bucket = 10
-			}
-			add(bucket, anchor{text: prefix, format: &formats[i]})
+			add(prefixBucket(prefix), anchor{text: prefix, format: &formats[i]})
 		}
 	}
 	return x
 })
+
+// prefixBucket groups prefixes by the place of their first rare character, so
+// that no mix of a group's bytes spells a common word.
+func prefixBucket(prefix string) int {
+	switch rare := lower.skip(prefix, 0); {
+	case len(prefix) < sieveWidth:
+		return 9
+	case rare == 0:
+		return 10
+	case rare < sieveWidth-1:
+		return 11
+	case rare == sieveWidth-1:
+		return 12
+	}
+	return 13 + int(prefix[1])%3
+}
 
 // find returns the secrets in text in order, overlaps merged, and the offset
 // from which more text could change the answer.

@@ -119,6 +119,16 @@ func TestASplitSecretDoesNotLeak(t *testing.T) {
 	}
 }
 
+func TestATokenJoinedToAWordDoesNotLeak(t *testing.T) {
+	for _, secret := range []string{githubToken, "AKIA" + random(1, upperChars, 16), "sk-" + "proj-" + random(1, alnumChars, 24)} {
+		for _, wedge := range []string{"\x1b[1m", "\u200b", "<think>x</think>"} {
+			if got := runSplit(t, NewFilter(), StreamOptions{}, "key"+wedge+secret).text; got != "key"+Redacted {
+				t.Errorf("%q gave %q", "key"+wedge+secret, got)
+			}
+		}
+	}
+}
+
 func TestProseIsHeldBackByAWordAtMost(t *testing.T) {
 	for in, want := range map[string]string{
 		"The quick bro":             "The quick ",

@@ -27,7 +27,7 @@ func startsWord(s string, i int) bool {
 }
 
 func (s *scan) token(f *format, start, body int) {
-	if start < s.tokenEnd || !startsWord(s.text, start) {
+	if start < s.tokenEnd {
 		return
 	}
 	// The shortest form and a little more tell a token from a name.
@@ -36,9 +36,21 @@ func (s *scan) token(f *format, start, body int) {
 	if len(head) < f.shortest || longestRun(alnum, head) < f.unbroken || isFiller(head) || isPhrase(head) {
 		return
 	}
+	if !startsWord(s.text, start) && !unmistakable(s.text[start-1], s.text[start:body], head) {
+		return
+	}
 	end := dot.skipBack(s.text, (f.body|alnum).skip(s.text, body))
 	s.tokenEnd = alnum.skipBack(s.text, end)
 	s.add(f.name, start, end)
+}
+
+// unmistakable reports whether prefix and body are a token even inside a word,
+// where removing a color code or a piece of markup may have put them.
+func unmistakable(before byte, prefix, body string) bool {
+	if lower.has(before) && upper.all(prefix) && (upper | digit).all(body) {
+		return true
+	}
+	return len(prefix) >= 4 && dash.count(prefix) > 0 && upper.count(body) >= 3 && lower.count(body) >= 3 && !isName(body)
 }
 
 func (s *scan) jwt(start int) {

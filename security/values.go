@@ -54,6 +54,9 @@ func isName(s string) bool {
 	if object, _, ok := strings.Cut(s, "."); ok && len(object) > 2 && lower.all(object) && longestRun(alnum, s) <= 2*longestWord {
 		return true // a field, as in request.x509Token
 	}
+	if alnum.all(s) && (strings.HasSuffix(s, "Key") || strings.HasSuffix(s, "Token") || strings.HasSuffix(s, "Secret")) {
+		return true
+	}
 	for i := 0; i < len(s); i++ {
 		end := (alnum | equals | tilde).skip(s, i)
 		part := s[i:end]

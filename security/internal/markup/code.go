@@ -141,7 +141,7 @@ func (c *codeTracker) continueContainers(line []byte, whole bool) (rest []byte, 
 
 // openContainers strips the marks of the quotes and list items that line starts.
 func (c *codeTracker) openContainers(line []byte, depth int, whole bool) (rest []byte, newDepth int) {
-	for depth < maxContainers && indent(line) < 4 && !(whole && isRule(line)) {
+	for depth < maxContainers && indent(line) < 4 && (!whole || !isRule(line)) {
 		n := indent(line)
 		width := itemWidth(line, whole, c.inParagraph && depth == c.nContainers)
 		switch {
@@ -200,7 +200,8 @@ func isSingleLine(line []byte, whole bool) bool {
 	}
 	title := bytes.TrimLeft(line[n:], "#")
 	heading := line[n] == '#' && (whole && len(title) == 0 || indent(title) > 0)
-	return n < 4 && (heading || line[n] == '|' || whole && isRule(line))
+	underline := whole && len(bytes.Trim(bytes.TrimSpace(line), "-=")) == 0
+	return n < 4 && (heading || underline || line[n] == '|' || whole && isRule(line))
 }
 
 func isRule(line []byte) bool {

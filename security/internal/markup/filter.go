@@ -21,16 +21,20 @@ const (
 	maxBody    = 4 << 20  // for the end of one argument
 )
 
+// maxOpening is enough of a turn's start to hold the name of a harmony channel.
+const maxOpening = len("commentary")
+
 // seamGuard parts two pieces of text that a removal would join into a marker.
 const seamGuard = "\uFFFD"
 
 // The notes that a filter can leave.
 const (
-	NoteOpenCall      = "An unfinished tool call was hidden."
-	NoteOpenReasoning = "Reasoning that was never closed was hidden."
-	NoteStrayMarker   = "A stray piece of tool markup was hidden."
-	NoteTooManyCalls  = "The model wrote too many tool calls as text; the later ones were hidden and not recorded."
-	NoteUnmarked      = "The model ended reasoning whose start it had not marked, so the output may begin with reasoning; " +
+	NoteOpenCall        = "An unfinished tool call was hidden."
+	NoteOpenReasoning   = "Reasoning that was never closed was hidden."
+	NoteCallInReasoning = "A tool call that turned out to be part of the model's reasoning was hidden and did not run."
+	NoteStrayMarker     = "A stray piece of tool markup was hidden."
+	NoteTooManyCalls    = "The model wrote too many tool calls as text; the later ones were hidden and not recorded."
+	NoteUnmarked        = "The model ended reasoning whose start it had not marked, so the output may begin with reasoning; " +
 		"the runner setting hold_turns removes it."
 )
 
@@ -127,7 +131,7 @@ func (f *Filter) emit(s string) {
 	f.Steps += len(s)
 	f.Show(f.pos, s)
 	f.code.feed(s)
-	if room := len("commentary") - len(f.opening); room > 0 {
+	if room := maxOpening - len(f.opening); room > 0 {
 		start := s
 		if len(f.opening) == 0 {
 			start = strings.TrimLeft(s, " \t\n")
@@ -228,36 +232,6 @@ func (f *Filter) readsAsMention(next byte) bool {
 		return len(f.opening) > 0 && f.recent[len(f.recent)-1] == ' '
 	}
 	return len(f.opening) > 0 && strings.IndexByte(" ,.;:)'\"*", next) >= 0
-}
-
-// bareHeader deals with what came before a harmony header that has no tokens.
-func (f *Filter) bareHeader(m marker) {
-	if m.dialect != dialectBareHarmony || len(f.opening) == 0 {
-		return
-	}
-	if opening := string(f.opening); strings.HasPrefix(opening, "analysis") || opening == "commentary" {
-		f.retract()
-	} else {
-		f.note(NoteStrayMarker)
-	}
-}
-
-// unmarkedReasoning deals with a first closer that had no opener: the chat
-// template put that in the prompt, so everything so far was reasoning.
-func (f *Filter) unmarkedReasoning() {
-	f.reasoned, f.Calls = true, nil
-	if len(f.opening) > 0 {
-		f.retract()
-	}
-}
-
-func (f *Filter) retract() {
-	if f.Retract == nil {
-		f.note(NoteUnmarked)
-		return
-	}
-	f.Retract()
-	f.code, f.recent, f.opening = codeTracker{}, nil, nil
 }
 
 // guardSeam keeps the text around a removal from reading as a new marker, as

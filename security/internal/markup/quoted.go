@@ -46,6 +46,9 @@ func (f *Filter) quoted() (quoted, known bool) {
 			a.active, f.quotedTo = false, a.at
 			return true, true
 		}
+		if a.now.opening.length == 0 { // a backtick has shown that the marker's line opens no fence
+			a.start.opening = fence{}
+		}
 		if a.now.watched == 0 { // the paragraph has ended
 			break
 		}

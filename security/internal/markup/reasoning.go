@@ -1,5 +1,7 @@
 package markup
 
+import "strings"
+
 // inReasoning hides everything up to the end of a reasoning block.
 func (f *Filter) inReasoning() bool {
 	for f.pos < f.end() {
@@ -45,3 +47,36 @@ func (f *Filter) afterMention() bool {
 }
 
 func (f *Filter) afterBacktick(at int) bool { return at > f.pos && f.from(at - 1)[0] == '`' }
+
+// bareHeader deals with what came before a harmony header that has no tokens.
+func (f *Filter) bareHeader(m marker) {
+	if m.dialect != dialectBareHarmony || len(f.opening) == 0 {
+		return
+	}
+	if opening := string(f.opening); strings.HasPrefix(opening, "analysis") || opening == "commentary" {
+		f.retract()
+	} else {
+		f.note(NoteStrayMarker)
+	}
+}
+
+// unmarkedReasoning deals with a first closer that had no opener: the chat
+// template put that in the prompt, so everything so far was reasoning.
+func (f *Filter) unmarkedReasoning() {
+	if len(f.Calls) > 0 {
+		f.note(NoteCallInReasoning)
+	}
+	f.reasoned, f.Calls = true, nil
+	if len(f.opening) > 0 {
+		f.retract()
+	}
+}
+
+func (f *Filter) retract() {
+	if f.Retract == nil {
+		f.note(NoteUnmarked)
+		return
+	}
+	f.Retract()
+	f.code, f.recent, f.opening = codeTracker{}, nil, nil
+}
