@@ -63,16 +63,30 @@ func (a *analyzer) analyze(d *Document, result *analysis) sketch {
 func (a *analyzer) addText(f field, text string) {
 	text = normalize(text)
 	a.previous = 0
-	splitWords(text, func(start, end int) { a.addWord(f, text[start:], end-start) })
+	words := make([]pendingWord, 0, wordBatch)
+	flush := func() {
+		a.spellings.lookUpAll(words, f != bodyField)
+		for i := range words {
+			a.addWord(f, words[i].text, words[i].spelling)
+		}
+		words = words[:0]
+	}
+	splitWords(text, func(start, end int) {
+		words = words[:len(words)+1]
+		w := &words[len(words)-1]
+		w.text, w.key = text[start:end], keyOf(text[start:], end-start)
+		if len(words) == wordBatch {
+			flush()
+		}
+	})
+	flush()
 }
 
-// addWord adds the word text[:n].
-func (a *analyzer) addWord(f field, text string, n int) {
-	s := a.spellings.lookUp(text, n, f != bodyField)
+func (a *analyzer) addWord(f field, word string, s spelling) {
 	if s.hasParts {
 		var room [8]string
-		for _, part := range appendParts(room[:0], text[:n]) {
-			if s := a.spellings.lookUp(part, len(part), f != bodyField); s.term != stopWord {
+		for _, part := range appendParts(room[:0], word) {
+			if s := a.spellings.lookUp(part, keyOf(part, len(part)), f != bodyField); s.term != stopWord {
 				a.count(f, s)
 			}
 		}

@@ -251,11 +251,19 @@ func TestSpellingCacheChangesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		cache := newSpellingCache(&sharedVocabulary{vocabulary: &vocabulary{}}, 0)
 		plain := &sharedVocabulary{vocabulary: &vocabulary{}}
-		for _, word := range rapid.SliceOfN(rapid.StringMatching(`(testing|testingtestings)?[aAs]{1,3}`), 100, 100).Draw(t, "words") {
-			inHead := rapid.Bool().Draw(t, "inHead")
-			got, want := cache.lookUp(word+rapid.StringMatching(` [ab]{0,16}`).Draw(t, "rest"), len(word), inHead), plain.add(word, inHead)
-			if got.inHead = inHead; got != want {
-				t.Fatalf("%q is %+v, want %+v", word, got, want)
+		word := rapid.StringMatching(`(testing|testingtestings)?[aAs]{1,3}`)
+		for _, batch := range rapid.SliceOfN(rapid.SliceOfN(word, 10, wordBatch), 4, 4).Draw(t, "batches") {
+			inHead, text := rapid.Bool().Draw(t, "inHead"), strings.Join(batch, " ")
+			var words []pendingWord
+			splitWords(text, func(start, end int) {
+				words = append(words, pendingWord{text[start:end], cacheSlot{key: keyOf(text[start:], end-start)}})
+			})
+			cache.lookUpAll(words, inHead)
+			for _, w := range words {
+				got, want := w.spelling, plain.add(w.text, inHead)
+				if got.inHead = inHead; got != want {
+					t.Fatalf("%q is %+v, want %+v", w.text, got, want)
+				}
 			}
 		}
 		if !slices.Equal(cache.shared.entries, plain.entries) {

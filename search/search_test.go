@@ -187,7 +187,7 @@ func TestLargeIndex(t *testing.T) {
 	x := Build(n, func(i int) Document {
 		calls[i].Add(1)
 		var body strings.Builder
-		for j := range 3 << cacheBits / n {
+		for j := range 2 << cacheBits / n {
 			fmt.Fprintf(&body, "%dx%d ", i, j)
 		}
 		return Document{ID: fmt.Sprintf("entry-%d", i), Body: body.String()}

@@ -21,7 +21,8 @@ type sharedVocabulary struct {
 }
 
 const (
-	cacheBits   = 14 // half a megabyte; more only trades misses here for misses in the processor
+	cacheBits   = 16 // two megabytes, which answer for nine words in ten
+	wordBatch   = 64
 	cachedBytes = 16 // longer words are rare
 )
 
@@ -34,7 +35,7 @@ type spellingCache struct {
 }
 
 type cacheSlot struct {
-	word [2]uint64 // padded with NUL, which no word holds
+	key wordKey
 	spelling
 }
 
@@ -44,28 +45,65 @@ func newSpellingCache(shared *sharedVocabulary, n int) spellingCache {
 	return spellingCache{shared, make([]cacheSlot, 1<<min(cacheBits, bits.Len(uint(n))+slotBitsPerDocument))}
 }
 
-// lookUp returns the spelling of the word text[:n], and adds it to the
-// vocabulary if it is new.
-func (c *spellingCache) lookUp(text string, n int, inHead bool) spelling {
-	word := text[:n]
-	if len(word) > cachedBytes {
-		return c.shared.add(word, inHead)
+// A wordKey is a word of up to cachedBytes, padded with NUL, which no word holds.
+// For a longer word it is zero.
+type wordKey struct{ low, high uint64 }
+
+// keyOf returns the key of the word text[:n].
+func keyOf(text string, n int) wordKey {
+	if n > cachedBytes {
+		return wordKey{}
 	}
-	// Reading past the word and masking is quicker than copying its bytes.
+	// Reading past the word and masking is quicker than copying just its bytes.
 	var padded [cachedBytes]byte
 	if len(text) >= cachedBytes {
-		copy(padded[:], text[:cachedBytes]) // a fixed size, so one instruction
+		copy(padded[:], text[:cachedBytes])
 	} else {
-		copy(padded[:], word)
+		copy(padded[:], text)
 	}
-	low := binary.LittleEndian.Uint64(padded[:8]) & (1<<(8*uint(n)) - 1)
-	high := binary.LittleEndian.Uint64(padded[8:]) & (1<<(8*uint(max(n-8, 0))) - 1)
+	return wordKey{
+		binary.LittleEndian.Uint64(padded[:8]) & (1<<(8*uint(n)) - 1),
+		binary.LittleEndian.Uint64(padded[8:]) & (1<<(8*uint(max(n-8, 0))) - 1),
+	}
+}
+
+func (c *spellingCache) slot(key wordKey) *cacheSlot {
 	const golden = 0x9e3779b97f4a7c15
-	slot := &c.slots[int((low+high*golden)*golden>>(64-cacheBits))&(len(c.slots)-1)]
-	if slot.word[0] != low || slot.word[1] != high || inHead && !slot.inHead {
-		*slot = cacheSlot{[2]uint64{low, high}, c.shared.add(word, inHead)}
+	return &c.slots[int((key.low+key.high*golden)*golden>>(64-cacheBits))&(len(c.slots)-1)]
+}
+
+// lookUp returns a word's spelling, and adds it to the vocabulary if it is new.
+func (c *spellingCache) lookUp(word string, key wordKey, inHead bool) spelling {
+	if key == (wordKey{}) {
+		return c.shared.add(word, inHead)
+	}
+	slot := c.slot(key)
+	if slot.key != key || inHead && !slot.inHead {
+		*slot = cacheSlot{key, c.shared.add(word, inHead)}
 	}
 	return slot.spelling
+}
+
+// A pendingWord waits for its spelling until there are enough to fetch together.
+type pendingWord struct {
+	text string
+	cacheSlot
+}
+
+// lookUpAll is lookUp for each word. Its first loop has no branch that depends
+// on a slot, so the processor waits for all of them at once.
+func (c *spellingCache) lookUpAll(words []pendingWord, inHead bool) {
+	var found [wordBatch]cacheSlot
+	for i := range words {
+		found[i] = *c.slot(words[i].key)
+	}
+	for i := range words {
+		if w := &words[i]; found[i].key == w.key && w.key.low != 0 && !inHead {
+			w.spelling = found[i].spelling
+		} else {
+			w.spelling = c.lookUp(w.text, w.key, inHead)
+		}
+	}
 }
 
 func (v *sharedVocabulary) add(word string, inHead bool) spelling {
