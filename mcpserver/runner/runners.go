@@ -10,8 +10,9 @@ import (
 	"strings"
 
 	"roster/mcpserver/runner/internal/backend"
+	"roster/mcpserver/runner/internal/cli"
 	"roster/mcpserver/runner/internal/command"
-	"roster/mcpserver/runner/internal/proc"
+	"roster/mcpserver/runner/internal/endpoint"
 	"roster/security"
 )
 
@@ -56,12 +57,18 @@ func configure(name string, config Config, host backend.Host) (*configured, erro
 	}
 
 	runner := &configured{Config: config, name: name, skills: viaFiles}
+	endpointKinds := []string{"anthropic", "openai"}
 	var err error
 	switch {
 	case config.Kind == command.Kind:
 		runner.backend, err = command.New(config, host)
+	case slices.Contains(cli.Kinds(), config.Kind):
+		runner.backend, err = cli.New(config, host)
+	case slices.Contains(endpointKinds, config.Kind):
+		runner.backend, err = endpoint.New(config, host)
+		runner.skills = viaTool
 	default:
-		kinds := []string{command.Kind}
+		kinds := slices.Concat(cli.Kinds(), endpointKinds, []string{command.Kind})
 		err = fmt.Errorf("kind is %q; it must be one of %s", config.Kind, strings.Join(kinds, ", "))
 	}
 	return runner, err
@@ -126,5 +133,5 @@ func (m *Manager) Check(ctx context.Context, runner string) (detail string, err 
 // FindProgram returns the absolute path of the program of a CLI kind, such as
 // "claude". The error says where it looked.
 func FindProgram(kind string, environ []string) (string, error) {
-	return proc.Find(kind, environ)
+	return cli.Find(kind, environ)
 }

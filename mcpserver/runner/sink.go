@@ -8,7 +8,10 @@ import (
 	"roster/security"
 )
 
-const maxOutputBytes = 8 << 20
+const (
+	maxOutputBytes = 8 << 20
+	maxIndent      = 256 // bounds what is held for a model that emits only spaces
+)
 
 // A sink turns a back end's raw text into a run's output: filtered, in turns,
 // and no longer than the cap. The rest of backend.Sink is the run's own.
@@ -18,7 +21,6 @@ type sink struct {
 
 	// The current turn.
 	stream *security.Stream // nil until it has text
-	raw    int              // bytes fed to stream
 	indent string           // leading white space, held until the turn says something
 	spoke  bool
 	start  int // where its text begins in the output
@@ -40,11 +42,6 @@ func (s *sink) Text(raw string) {
 		s.stream = s.filter.NewStream(s.options)
 	}
 	s.emit(s.stream.Write(raw))
-	// A held turn emits nothing, so the cap has to apply to what goes in.
-	if s.raw += len(raw); s.options.HoldTurn && s.raw > maxOutputBytes {
-		backend.NoteHiddenCalls(s, s.EndTurn().Calls)
-		s.cut()
-	}
 }
 
 // EndTurn implements backend.Sink.
@@ -61,7 +58,7 @@ func (s *sink) EndTurn() backend.Turn {
 	if s.spoke {
 		turn.Text = s.text()[s.start:]
 	}
-	s.stream, s.raw, s.indent, s.spoke = nil, 0, "", false
+	s.stream, s.indent, s.spoke = nil, "", false
 	return turn
 }
 
@@ -74,15 +71,13 @@ func (s *sink) text() string {
 // is what hidden reasoning leaves behind, give way to exactly one.
 func (s *sink) emit(text string) {
 	if !s.spoke {
-		text = s.indent + text
-		blank := len(text) - len(strings.TrimLeft(text, " \t\n"))
-		silent := blank == len(text)
-		text = text[strings.LastIndexByte(text[:blank], '\n')+1:]
-		if silent {
-			const maxIndent = 256
-			s.indent = text[:min(len(text), maxIndent)]
+		words := strings.TrimLeft(text, " \t\n")
+		space := s.indent + text[:len(text)-len(words)]
+		space = space[strings.LastIndexByte(space, '\n')+1:]
+		if s.indent = space[:min(len(space), maxIndent)]; words == "" {
 			return
 		}
+		text = s.indent + words
 		if s.written > 0 {
 			s.append("\n\n"[min(s.newlines, 2):])
 		}
@@ -104,7 +99,8 @@ func (s *sink) append(text string) {
 			room = escape
 		}
 		text = text[:room]
-		s.cut()
+		s.full = true
+		s.notef("The output was cut at %d MiB, the most that is kept for a run.", maxOutputBytes>>20)
 	}
 	s.write(text, s.options.KeepColor)
 	s.written += len(text)
@@ -113,9 +109,4 @@ func (s *sink) append(text string) {
 	} else {
 		s.newlines = len(text) - len(trimmed)
 	}
-}
-
-func (s *sink) cut() {
-	s.full = true
-	s.notef("The output was cut at %d MiB, the most that is kept for a run.", maxOutputBytes>>20)
 }

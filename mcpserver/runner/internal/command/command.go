@@ -20,6 +20,7 @@ type program struct {
 	name    string
 	args    []string
 	environ []string
+	keyEnv  string
 }
 
 // New returns the back end that runs config.Command.
@@ -27,7 +28,7 @@ func New(config backend.Config, host backend.Host) (backend.Backend, error) {
 	if len(config.Command) == 0 || config.Command[0] == "" {
 		return nil, errors.New(`kind "command" needs a program: set command = ["/path/to/program", "argument"] or --runner-command`)
 	}
-	return &program{name: config.Command[0], args: config.Command[1:], environ: host.Environ}, nil
+	return &program{name: config.Command[0], args: config.Command[1:], environ: host.Environ, keyEnv: config.APIKeyEnv}, nil
 }
 
 func (p *program) Run(ctx context.Context, job *backend.Job, sink backend.Sink) error {
@@ -46,8 +47,10 @@ func (p *program) Run(ctx context.Context, job *backend.Job, sink backend.Sink) 
 }
 
 func (p *program) Check(context.Context) (string, error) { return proc.Find(p.name, p.environ) }
-func (p *program) KeepEnv() []string                     { return nil }
 func (p *program) Secrets() []string                     { return nil }
+
+// KeepEnv passes on the variable named by api_key_env, if there is one.
+func (p *program) KeepEnv() []string { return strings.Fields(p.keyEnv) }
 
 type textWriter struct{ sink backend.Sink }
 
