@@ -1,0 +1,208 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+
+	"roster/mcpserver/runner/internal/backend"
+	"roster/security"
+)
+
+func TestNothingDirtyIsReturnedStoredOrLogged(t *testing.T) {
+	dirty := "<think>hmm</think>The \x1b[1mkey\x1b[0m is " + token + ".\x1b]0;title\a" +
+		"<function=Bash><parameter=command>ls</parameter></function> Vec<u8> é"
+	opts := options(t)
+	var log strings.Builder
+	opts.Logger = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	m := scripted(t, opts, func(_ context.Context, _ *backend.Job, sink backend.Sink) error {
+		for i := range len(dirty) {
+			sink.Text(dirty[i : i+1])
+		}
+		sink.ToolCall(ToolCall{Name: dirty, Summary: strings.Repeat("x ", maxToolSummary/2-8) + token})
+		sink.Note(dirty)
+		panic(token)
+	})
+	var streamed string
+	run, err := m.Wait(t.Context(), start(t, m, Request{Task: token}), func(delta string) { streamed += delta })
+	must(t, err)
+	wantRun(t, run, Failed, "The key is [REDACTED]. Vec<u8> é")
+	wantText(t, notes(run), `"Bash"`, "did not run")
+	wantText(t, run.Error, "internal error")
+	if streamed != run.Output {
+		t.Errorf("streamed %q", streamed)
+	}
+	_, refusal := m.Start(Request{Agent: reviewer, Task: "Go.", Workdir: token + "\x1b[2J"})
+	_, unknown := m.Get(token)
+	m.Close()
+	wantNoText(t, fmt.Sprint(run, refusal, unknown, log.String(), allFiles(t, opts.StateDir)), token[:12], "\x1b", "function=", "hmm")
+}
+
+func newSink(options security.StreamOptions) *sink {
+	return &sink{liveRun: &liveRun{filter: security.NewFilter()}, options: options}
+}
+
+func TestTurnsAreApartByOneBlankLine(t *testing.T) {
+	out := newSink(security.StreamOptions{})
+	for _, turn := range []struct{ raw, text string }{
+		{"<think>plan</think>\n\nOne.", "One."}, {"", ""}, {" \n", ""}, {"Two.\n", "Two.\n"}, {"\n    three\n\n", "    three\n\n"}, {"Four.", "Four."},
+	} {
+		out.Text(turn.raw)
+		if got := out.EndTurn().Text; got != turn.text {
+			t.Errorf("turn %q has text %q, want %q", turn.raw, got, turn.text)
+		}
+	}
+	if got, want := out.text(), "One.\n\nTwo.\n\n    three\n\nFour."; got != want {
+		t.Errorf("output = %q, want %q", got, want)
+	}
+}
+
+func TestOutputDoesNotDependOnChunking(t *testing.T) {
+	piece := rapid.SampledFrom([]string{"\n", "\r\n", " ", "\t", "word", "é", "<think>", "</think>", "\x1b[1m", token, strings.Repeat(" ", 300)})
+	rapid.Check(t, func(t *rapid.T) {
+		whole, chunked := newSink(security.StreamOptions{}), newSink(security.StreamOptions{})
+		for _, pieces := range rapid.SliceOfN(rapid.SliceOfN(piece, 0, 8), 1, 4).Draw(t, "turns") {
+			turn := strings.Join(pieces, "")
+			whole.Text(turn)
+			for turn != "" {
+				n := rapid.IntRange(1, len(turn)).Draw(t, "chunk")
+				chunked.Text(turn[:n])
+				turn = turn[n:]
+			}
+			whole.EndTurn()
+			chunked.EndTurn()
+		}
+		if whole.text() != chunked.text() {
+			t.Fatalf("whole: %q\nchunked: %q", whole.text(), chunked.text())
+		}
+	})
+}
+
+func TestColourIsOnlyStreamed(t *testing.T) {
+	opts := options(t)
+	opts.KeepColor = true
+	m := scripted(t, opts, says("\x1b[31mred\x1b[0m\x1b[2J."))
+	var streamed string
+	run, err := m.Wait(t.Context(), start(t, m, Request{}), func(delta string) { streamed += delta })
+	must(t, err)
+	wantText(t, streamed, "\x1b[31mred\x1b[0m.")
+	wantRun(t, run, Completed, "red.")
+	wantNoText(t, allFiles(t, opts.StateDir), "\x1b")
+}
+
+func TestOutputCap(t *testing.T) {
+	for _, hold := range []bool{false, true} {
+		t.Run(fmt.Sprint("hold_turns=", hold), func(t *testing.T) {
+			t.Parallel()
+			opts := options(t)
+			opts.Runners = map[string]Config{"test": {HoldTurns: hold}}
+			run := finish(t, scripted(t, opts, func(_ context.Context, _ *backend.Job, sink backend.Sink) error {
+				chunk := strings.Repeat("日本語", 10_000)
+				for range 2 * maxOutputBytes / len(chunk) {
+					sink.Text(chunk)
+				}
+				sink.ToolCall(ToolCall{Name: "last"})
+				return nil
+			}), Request{})
+			if n := len(run.Output); run.Status != Completed || n != maxOutputBytes-2 || !utf8.ValidString(run.Output) || len(run.ToolCalls) != 1 {
+				t.Errorf("run is %s, with %d bytes and calls %v", run.Status, n, run.ToolCalls)
+			}
+			wantText(t, notes(run), "cut at 8 MiB")
+		})
+	}
+}
+
+func TestResultStaysSmall(t *testing.T) {
+	long := strings.Repeat("word ", 500)
+	opts := options(t)
+	opts.StateDir = ""
+	run := finish(t, scripted(t, opts, func(_ context.Context, _ *backend.Job, sink backend.Sink) error {
+		for i := range 300 {
+			sink.ToolCall(ToolCall{Name: fmt.Sprint(i, " ", long), Summary: long})
+			sink.Note(fmt.Sprint(i/2, " ", long))
+			sink.AddUsage(Usage{InputTokens: 2, OutputTokens: 1})
+		}
+		return errors.New("the cause " + strings.Repeat(long, 100) + "the last words")
+	}), Request{})
+	if size := len(fmt.Sprint(run)); size > pageChars {
+		t.Errorf("the result has %d bytes", size)
+	}
+	wantText(t, notes(run), "last 50 of 300 tool calls", "notes were left out", "not stored")
+	wantText(t, run.Error, "the cause", "the last words")
+	if last := run.ToolCalls[len(run.ToolCalls)-1]; !strings.HasPrefix(last.Name, "299 ") || run.Notes[1] == run.Notes[2] || run.Usage != (Usage{InputTokens: 600, OutputTokens: 300}) {
+		t.Errorf("last call %v, notes %q, usage %v", last, run.Notes, run.Usage)
+	}
+}
+
+func TestLongRunIsFollowedInShortWaits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var want string
+		m := scripted(t, options(t), func(_ context.Context, _ *backend.Job, sink backend.Sink) error {
+			for i := range 81 {
+				time.Sleep(time.Second)
+				line := fmt.Sprintf("Line %d is done.\n", i)
+				want += line
+				sink.Text(line)
+			}
+			return nil
+		})
+		id := start(t, m, Request{})
+		ctx, cancel := context.WithTimeout(t.Context(), 45*time.Second)
+		defer cancel()
+		early, err := m.Wait(ctx, id, nil)
+		must(t, err)
+		if early.Status != Running || time.Since(early.Started) != 45*time.Second {
+			t.Errorf("after %v the run is %s", time.Since(early.Started), early.Status)
+		}
+		wantText(t, early.Output, "Line 42 ")
+		run := wait(t, m, id)
+		wantRun(t, run, Completed, want)
+		if !strings.HasPrefix(run.Output, early.Output) {
+			t.Errorf("the output did not only grow from %q", early.Output)
+		}
+	})
+}
+
+func TestEndings(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := scripted(t, options(t), hangs)
+		cancelled, timedOut := start(t, m, Request{}), start(t, m, Request{})
+		awaitOutput(t, m, cancelled)
+		for range 2 {
+			run, err := m.Cancel(t.Context(), cancelled)
+			must(t, err)
+			wantRun(t, run, Cancelled, "working.\n")
+		}
+
+		time.Sleep(defaultRunTimeout - time.Second)
+		if run, _ := m.Get(timedOut); run.Status != Running {
+			t.Errorf("before its time limit the run is %s", run.Status)
+		}
+		run := wait(t, m, timedOut)
+		wantRun(t, run, TimedOut, "working.\n")
+		wantText(t, run.Error, "run_timeout")
+		run, err := m.Cancel(t.Context(), timedOut)
+		must(t, err)
+		wantRun(t, run, TimedOut, "working.\n")
+
+		interrupted := start(t, m, Request{})
+		m.Close()
+		run, err = m.Get(interrupted)
+		must(t, err)
+		wantRun(t, run, Interrupted, "working.\n")
+	})
+}
+
+func TestSilentRunSaysSo(t *testing.T) {
+	run := finish(t, scripted(t, options(t), says("<think>only this</think>\n")), Request{})
+	wantRun(t, run, Completed, "")
+	wantText(t, notes(run), "without giving any answer")
+}
