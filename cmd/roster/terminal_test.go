@@ -1,0 +1,95 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/creack/pty"
+)
+
+// onTerminal runs roster on a pseudo-terminal of 100 columns, types input, and
+// returns all that it showed. Leading NAME=VALUE arguments are its environment.
+func onTerminal(t *testing.T, input string, args ...string) string {
+	t.Helper()
+	env := []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}
+	for strings.Contains(args[0], "=") {
+		env, args = append(env, args[0]), args[1:]
+	}
+	cmd := exec.CommandContext(t.Context(), "roster", args...) // testscript put it on PATH
+	cmd.Env = env
+	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 100, Rows: 24})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer terminal.Close()
+	if _, err := terminal.WriteString(input); err != nil {
+		t.Fatal(err)
+	}
+	shown, _ := io.ReadAll(terminal) // ends with an error once the program has gone
+	_ = cmd.Wait()
+	return string(shown)
+}
+
+func TestSearchOnATerminal(t *testing.T) {
+	if shown := onTerminal(t, "", "search", "terraform"); !strings.Contains(shown, "\x1b[1mTerraform\x1b[0m") {
+		t.Errorf("the matched word is not marked:\n%q", shown)
+	}
+	shown := onTerminal(t, "", "NO_COLOR=1", "search", "terraform")
+	if strings.Contains(shown, "\x1b") {
+		t.Errorf("with NO_COLOR it shows %q", shown)
+	}
+	for line := range strings.Lines(shown) {
+		if strings.Contains(line, "[terraform]") && cells(strings.TrimSpace(line)) > 100 {
+			t.Errorf("too wide: %s", line)
+		}
+	}
+}
+
+func TestServeOnATerminalSaysWhatItIs(t *testing.T) {
+	if shown := onTerminal(t, "\x04", "serve"); !strings.Contains(shown, "roster install") {
+		t.Errorf("it shows %q", shown)
+	}
+}
+
+func TestAGuardedRunAsksOnATerminalAndKeepsOnlyColour(t *testing.T) {
+	run := []string{"run", "--catalog", "../../testdata/vfa", "--runner", "command", "--runner-command", "fake-runner", "acme-live-zone-change-guard-agent", "Change it"}
+	shown := onTerminal(t, "yes\n", run...)
+	if !strings.Contains(shown, "guarded agent") || !strings.Contains(shown, "\x1b[32mDone") || strings.Contains(shown, "title") {
+		t.Errorf("after yes it shows %q", shown)
+	}
+	if shown := onTerminal(t, "\n", run...); strings.Contains(shown, "Done") || !strings.Contains(shown, "did not approve") {
+		t.Errorf("after no answer it shows %q", shown)
+	}
+}
+
+func TestSlowWorkIsMentionedAndQuickWorkIsNot(t *testing.T) {
+	for took, want := range map[time.Duration]string{statusInterval / 2: "", 5 * statusInterval: loading() + "\n"} {
+		synctest.Test(t, func(t *testing.T) {
+			var stderr bytes.Buffer
+			status := (&app{stderr: &stderr}).showStatus(loading)
+			time.Sleep(took)
+			if status.end(); stderr.String() != want {
+				t.Errorf("after %v, stderr has %q, want %q", took, &stderr, want)
+			}
+		})
+	}
+}
+
+func TestTheStatusLineStaysOutOfTheOutput(t *testing.T) {
+	var screen bytes.Buffer
+	s := &status{out: &screen, style: style{columns: 6}}
+	s.draw("数据库服务")
+	_ = s.print(&screen, "half")
+	s.draw("hidden")
+	if want := "数据…\r     \rhalf"; screen.String() != want {
+		t.Errorf("the screen got %q, want %q", &screen, want)
+	}
+}
