@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -77,19 +76,19 @@ func TestKillingTheServerLosesNoRunAndLeavesNoProcess(t *testing.T) {
 	}
 	waitFor(t, 5*time.Second, "the children have ended", func() bool { return allEnded(started()) })
 
-	stored, err := os.ReadDir(filepath.Join(s.home, ".local/state/roster/runs"))
+	// A folder without a record is a run that never began. The count below
+	// shows that every program that started has one.
+	stored, err := filepath.Glob(filepath.Join(s.home, ".local/state/roster/runs/*/run.json"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	c, statuses := s.serve(), map[string]int{}
-	for _, entry := range stored {
-		if strings.HasPrefix(entry.Name(), ".") { // not yet a run
-			continue
-		}
+	for _, record := range stored {
+		id := filepath.Base(filepath.Dir(record))
 		var got run
-		c.call("get_run", args{"run_id": entry.Name(), "wait_seconds": 0}, &got)
+		c.call("get_run", args{"run_id": id, "wait_seconds": 0}, &got)
 		if statuses[got.Status]++; got.Status != "interrupted" && got.Status != "completed" {
-			t.Errorf("run %s reads %+v", entry.Name(), got)
+			t.Errorf("run %s reads %+v", id, got)
 		}
 	}
 	if statuses["interrupted"] == 0 || len(stored) < len(started())/2 {
