@@ -119,6 +119,7 @@ func (c *checker) inspect(j *journal, name, entry string, text []byte) {
 	for _, finding := range c.filter.Inspect(string(text)) {
 		f := &fault{line: finding.Line, cause: finding.Detail, mend: "remove it; it is not served as written"}
 		if finding.Kind == security.FindingSecret {
+			f.cause = "what looks like a secret (" + finding.Detail + ")"
 			f.mend = "replace it with a placeholder such as <your-token>, and revoke it if it is real; it is served as " + security.Redacted
 		}
 		j.remark(name, entry, f)
@@ -163,8 +164,8 @@ func (c *checker) skill(s *Skill) {
 	served, refused, _ := s.files() // Export reports the error
 	for _, file := range served {
 		name := s.pathOf(file.name)
-		if file.name == skillFile || path.Base(name) == skillFile {
-			continue // a nested skill is checked as itself
+		if path.Base(file.name) == skillFile {
+			continue // checked above, or as a nested skill
 		}
 		file.err = c.file(s.origin, name, "", file.at, maxExportBytes, func(text []byte) { c.inspect(j, name, "", text) })
 		if file.err != nil {

@@ -2,10 +2,7 @@ package catalog
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -28,17 +25,6 @@ type pluginManifest struct {
 	source         string // in a marketplace, the plugin's folder
 	agents, skills []string
 	plugins        []pluginManifest
-}
-
-// A listing is one path in a manifest.
-type listing struct {
-	plugin   *plugin
-	manifest string
-	from     spot // the folder that has the manifest
-	base     string
-	entry    string
-	isAgent  bool
-	found    string // the source-relative path that it turned out to mean
 }
 
 func parsePluginManifest(data []byte) (*pluginManifest, error) {
@@ -78,7 +64,7 @@ func pluginFrom(o *object) pluginManifest {
 // whether dir is a plugin.
 func (w *walk) readManifests(dir spot, entries []fs.DirEntry) (isPlugin bool) {
 	read := func(name string, entry fs.DirEntry) *pluginManifest {
-		m, _, err := reader[pluginManifest]{parsePluginManifest, maxFileBytes, true}.read(w.scan, dir.at.join(name), infoOf(entry))
+		m, _, err := reader[pluginManifest]{parsePluginManifest, maxFileBytes, true}.read(w.scan, dir.at.join(name), entry)
 		if err != nil {
 			w.harvest.warn(path.Join(dir.path, name), "", err)
 		}
@@ -150,78 +136,6 @@ func (w *walk) addListings(p *plugin, m *pluginManifest, dir spot, manifest, bas
 	defer w.mu.Unlock()
 	for i, entry := range slices.Concat(m.agents, m.skills) {
 		w.listings = append(w.listings, listing{p, path.Join(dir.path, manifest), dir, base, entry, i < len(m.agents), ""})
-	}
-}
-
-// followListings finds what manifests list. That adds agents which would not
-// have been recognized, and never hides one.
-func (w *walk) followListings() {
-	listings := slices.Clone(w.listings) // the walks below may come on more; those are not followed
-	slices.SortStableFunc(listings, func(a, b listing) int { return strings.Compare(a.manifest, b.manifest) })
-	for i := range listings {
-		w.do(func() { w.followListing(&listings[i]) })
-	}
-	w.wait()
-	w.followFolderLinks()
-	w.listings = listings
-}
-
-func (w *walk) followListing(l *listing) {
-	// Copilot's manifests count from the top of the repository, and leave out ".agent".
-	top := l.from
-	for range l.from.depth {
-		top.at, top.path, top.below = top.at.parent(), path.Dir(top.path), path.Dir(top.below)
-	}
-	spellings := []string{l.entry}
-	if stem, ok := strings.CutSuffix(l.entry, ".md"); ok && l.isAgent {
-		spellings = append(spellings, stem+".agent.md")
-	}
-	err := fs.ErrNotExist
-	for _, spelling := range spellings {
-		for _, try := range []struct {
-			dir  spot
-			name string
-		}{{l.from, path.Join(l.base, spelling)}, {top, spelling}} {
-			if !errors.Is(err, fs.ErrNotExist) {
-				continue
-			}
-			var info fs.FileInfo
-			at := try.dir.at.join(try.name)
-			w.visited.Add(folderCost)
-			if info, err = at.tree.Stat(at.name); err == nil {
-				w.takeListed(l, try.dir, try.name, info)
-			}
-		}
-	}
-	if err != nil {
-		why := explain(err)
-		w.harvest.remark(l.manifest, "", &fault{cause: fmt.Sprintf("it lists %q, but %s", l.entry, why.cause), mend: why.mend})
-	}
-}
-
-func (w *walk) takeListed(l *listing, dir spot, name string, info fs.FileInfo) {
-	l.found = path.Join(dir.path, name)
-	if !l.isAgent {
-		return // every SKILL.md has been found already
-	}
-	file, couldBeAgent := agentFileName(path.Base(name))
-	if !info.IsDir() {
-		name = path.Dir(name)
-	}
-	dir.at, dir.path, dir.below = dir.at.join(name), path.Join(dir.path, name), path.Join(dir.below, name)
-	dir.outer, dir.zone = zoneAside, zoneAgents // the outer zone keeps its manifests from being read again
-	if info.IsDir() {
-		w.folder(dir)
-	} else if couldBeAgent {
-		w.readListedAgent(dir, path.Base(l.found), file)
-	}
-}
-
-func (w *walk) readListedAgent(dir spot, base string, name fileName) {
-	info, err := os.Lstat(dir.at.join(base).onDisk()) // a link must be followed by the usual rules
-	if err == nil {
-		w.watch(dir.at)
-		w.readAgent(&shelf{spot: dir, category: category(dir.below), ownFile: base}, fs.FileInfoToDirEntry(info), name)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"hash/maphash"
 	"io/fs"
 	"os"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -151,10 +150,10 @@ type reader[T any] struct {
 	keepLast bool // while the file does not parse, go on giving its last good value
 }
 
-// read returns the value of the file at, and a checksum of its bytes. info
-// describes the file if the caller knows it already, and may be nil.
-func (r reader[T]) read(s *scan, at location, info fs.FileInfo) (*T, uint64, error) {
-	p := r.refresh(s, at, info)
+// read returns the value of the file at, and a checksum of its bytes. entry
+// is the file as its folder listed it, or nil.
+func (r reader[T]) read(s *scan, at location, entry fs.DirEntry) (*T, uint64, error) {
+	p := r.refresh(s, at, entry)
 	type file struct {
 		at  location
 		sum uint64
@@ -164,7 +163,7 @@ func (r reader[T]) read(s *scan, at location, info fs.FileInfo) (*T, uint64, err
 	return value, p.sum, p.err
 }
 
-func (r reader[T]) refresh(s *scan, at location, info fs.FileInfo) *parsed {
+func (r reader[T]) refresh(s *scan, at location, entry fs.DirEntry) *parsed {
 	s.mu.Lock()
 	old := s.parsed[at]
 	if old != nil {
@@ -176,7 +175,10 @@ func (r reader[T]) refresh(s *scan, at location, info fs.FileInfo) *parsed {
 	if old != nil {
 		var sameKind bool
 		if last, sameKind = old.value.(*T); sameKind && old.settled {
-			if info == nil || !info.Mode().IsRegular() {
+			var info fs.FileInfo // if it stays nil, reading the file will say why
+			if entry != nil && entry.Type().IsRegular() {
+				info, _ = entry.Info()
+			} else {
 				info, _ = at.tree.Stat(at.name)
 				s.visited.Add(folderCost)
 			}
@@ -204,48 +206,4 @@ func (r reader[T]) refresh(s *scan, at location, info fs.FileInfo) *parsed {
 	defer s.mu.Unlock()
 	s.parsed[at] = p
 	return p
-}
-
-// infoOf returns what the listing knew about entry, or nil.
-func infoOf(entry fs.DirEntry) fs.FileInfo {
-	info, _ := entry.Info()
-	return info
-}
-
-// A pool runs jobs on every core. A job may add further jobs.
-type pool struct {
-	jobs    chan func()
-	pending sync.WaitGroup
-}
-
-func (p *pool) start() {
-	const queued, maxWorkers = 256, 8 // more workers only wait on the kernel's locks
-	p.jobs = make(chan func(), queued)
-	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
-		go func() {
-			for job := range p.jobs {
-				job()
-				p.pending.Done()
-			}
-		}()
-	}
-}
-
-// do queues job, or runs it at once if the queue is full.
-func (p *pool) do(job func()) {
-	p.pending.Add(1)
-	select {
-	case p.jobs <- job:
-	default:
-		job()
-		p.pending.Done()
-	}
-}
-
-// wait returns when no job is left. A job must not call it.
-func (p *pool) wait() { p.pending.Wait() }
-
-func (p *pool) stop() {
-	p.wait()
-	close(p.jobs)
 }

@@ -163,13 +163,13 @@ func (v *vfaScan) open(r *vfaRecord, main string) *vfaFolder {
 	if f.entries, err = v.list(dir); err != nil {
 		v.watchNearest(dir)
 	}
-	var info fs.FileInfo
+	var listed fs.DirEntry
 	for _, entry := range f.entries {
-		if entry.Name() == main || info == nil && strings.EqualFold(entry.Name(), main) {
-			main, info = entry.Name(), infoOf(entry)
+		if entry.Name() == main || listed == nil && strings.EqualFold(entry.Name(), main) {
+			main, listed = entry.Name(), entry
 		} else if entry.Name() == "metadata.json" {
 			at := dir.join(entry.Name())
-			metadata, _, err := reader[vfaRecord]{parseVFAMetadata, maxFileBytes, true}.read(v.scan, at, infoOf(entry))
+			metadata, _, err := reader[vfaRecord]{parseVFAMetadata, maxFileBytes, true}.read(v.scan, at, entry)
 			if f.metadata = cmp.Or(metadata, f.metadata); err != nil {
 				h.warn(at.name, r.id, err)
 			}
@@ -179,14 +179,15 @@ func (v *vfaScan) open(r *vfaRecord, main string) *vfaFolder {
 	file := dir.join(main)
 	shown := file.name
 	var sum uint64
-	if err = nil; info != nil && info.Mode()&fs.ModeSymlink != 0 {
+	if err = nil; listed != nil && isLink(listed) {
 		var target string
+		var info fs.FileInfo
 		if target, info, err = file.resolve(); err == nil {
 			file, err = confine(target, info, append([]*tree{h.root}, h.reach...)...)
 		}
 	}
 	if err == nil {
-		f.def, sum, err = formatMarkdown.reader().read(v.scan, file, info)
+		f.def, sum, err = formatMarkdown.reader().read(v.scan, file, listed)
 	}
 	if errors.Is(err, fs.ErrNotExist) { // it can still be found, and reading it will say what is missing
 		h.warn(shown, r.id, err)

@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"hash/maphash"
 	"io/fs"
@@ -48,11 +46,6 @@ type find struct {
 
 func (f *find) isSkill() bool { return f.folder.tree != nil }
 
-type folderLink struct {
-	from location
-	to   spot
-}
-
 func (s *scan) gatherFolders(h *harvest) {
 	w := &walk{scan: s, harvest: h, plugins: map[string]*plugin{}, manifests: map[string]bool{}}
 	for _, start := range h.starts {
@@ -76,7 +69,7 @@ func (w *walk) begin(start spot) {
 	}
 	if start.at.name != "." && start.at.tree.dir != "" { // a project's host folder may be a link
 		var err error
-		if start.at, _, err = w.follow(start.at, false); err != nil {
+		if start.at, err = w.follow(start.at, false); err != nil {
 			w.harvest.skip(start.path, "", err)
 			return
 		}
@@ -176,27 +169,28 @@ func (w *walk) add(f *find) {
 	w.finds = append(w.finds, f)
 }
 
-// newFind reads the file name in dir. info may be nil.
-func (w *walk) newFind(dir spot, name string, info fs.FileInfo) *find {
+// newFind reads one file of dir.
+func (w *walk) newFind(dir spot, entry fs.DirEntry) *find {
+	name := entry.Name()
 	f := &find{path: path.Join(dir.path, name), harness: dir.harness, linked: dir.linked}
 	if f.file = (location{dir.at.tree, f.path}); dir.at.name != dir.path { // most often they can share memory
 		f.file = dir.at.join(name)
 	}
-	if info != nil && info.Mode()&fs.ModeSymlink != 0 {
+	if isLink(entry) {
 		link := f.file
-		if f.file, info, f.err = w.follow(link, dir.trusted); f.err != nil {
+		if f.file, f.err = w.follow(link, dir.trusted); f.err != nil {
 			f.file = link
 			return f
 		}
 		f.linked = true
 		w.watch(f.file.parent())
 	}
-	f.def, f.sum, f.err = formatOf(name).reader().read(w.scan, f.file, info)
+	f.def, f.sum, f.err = formatOf(name).reader().read(w.scan, f.file, entry)
 	return f
 }
 
 func (w *walk) readSkill(dir spot, entry fs.DirEntry, alone bool) {
-	f := w.newFind(dir, entry.Name(), infoOf(entry))
+	f := w.newFind(dir, entry)
 	f.folder, f.stem, f.category, f.standing = dir.at, path.Base(dir.path), category(path.Dir(dir.below)), certain
 	if f.stem == "." {
 		f.stem = filepath.Base(w.harvest.Dir)
@@ -208,7 +202,7 @@ func (w *walk) readSkill(dir spot, entry fs.DirEntry, alone bool) {
 }
 
 func (w *walk) readAgent(dir *shelf, entry fs.DirEntry, name fileName) {
-	f := w.newFind(dir.spot, entry.Name(), infoOf(entry))
+	f := w.newFind(dir.spot, entry)
 	f.stem, f.category, f.filed = name.stem, dir.category, dir.zone != zoneOpen
 	if name.explicit && name.format == formatMarkdown {
 		f.harness = harnessCopilot
@@ -239,11 +233,11 @@ func (w *walk) readPromptFile(f *find, dir spot) {
 	if filepath.IsAbs(f.def.promptFile) {
 		at = location{&tree{dir: f.def.promptFile}, "."}
 	}
-	at, info, err := w.follow(at, dir.trusted)
+	at, err := w.follow(at, dir.trusted)
 	var sum uint64
 	if err == nil {
 		w.watch(at.parent())
-		_, sum, err = formatOf(at.name).reader().read(w.scan, at, info)
+		_, sum, err = formatOf(at.name).reader().read(w.scan, at, nil)
 	}
 	if err != nil {
 		why := explain(err)
@@ -253,92 +247,12 @@ func (w *walk) readPromptFile(f *find, dir spot) {
 	f.file, f.sum = at, f.sum+sum
 }
 
-// follow resolves the links in at. They must end inside a source, unless they
-// are trusted: then the target becomes a tree of its own.
-func (w *walk) follow(at location, trusted bool) (location, fs.FileInfo, error) {
-	target, info, err := at.resolve()
-	if err != nil {
-		return at, nil, err
-	}
-	own := at.tree
-	if own.files == nil { // an absolute path, which is in no tree yet
-		own = nil
-	}
-	to, err := confine(target, info, append([]*tree{own}, w.harvest.reach...)...)
-	if !trusted || !errors.Is(err, workspace.ErrOutside) {
-		return to, info, err
-	}
-	if to.name = "."; !info.IsDir() {
-		target, to.name = filepath.Split(target)
-	}
-	to.tree, err = w.open(filepath.Clean(target))
-	return to, info, err
-}
-
-// noteFolderLink deals with a link, unless it is one to a file.
-func (w *walk) noteFolderLink(dir spot, name string) bool {
-	link := dir.at.join(name)
-	target, info, err := link.resolve()
-	if err == nil && !info.IsDir() {
-		return false
-	}
-	if _, couldBeAgent := agentFileName(name); err != nil && couldBeAgent {
-		return false
-	}
-	child, wanted := dir.enter(name)
-	if !wanted || err != nil && path.Ext(name) != "" {
-		return true
-	}
-	if _, encloses := workspace.Within(target, dir.at.onDisk()); err == nil && encloses {
-		err = workspace.ErrLinkLoop
-	}
-	if err == nil {
-		child.at, _, err = w.follow(link, dir.trusted && dir.zone != zoneInSkill)
-	}
-	switch {
-	case err == nil:
-		// The target of a trusted link confines what is in it.
-		child.linked, child.trusted = true, dir.trusted && child.at.tree == dir.at.tree
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.links = append(w.links, folderLink{link, child})
-	case dir.zone == zoneInSkill || child.zone == zoneAside:
-		w.harvest.remark(child.path, "", err)
-	case !dir.linked || dir.at.tree != w.harvest.root: // else the direct way here reports it
-		w.harvest.skip(child.path, "", err)
-	}
-	return true
-}
-
-// maxVisits bounds how many links to one folder are followed. Several plugins
-// may share a skill that way, but more would only multiply the work.
-const maxVisits = 32
-
-// followFolderLinks walks linked folders, in rounds so that the outcome does
-// not depend on timing. Each link is followed once, so loops end.
-func (w *walk) followFolderLinks() {
-	followed, visits := map[location]bool{}, map[location]int{}
-	for len(w.links) > 0 {
-		links := w.links
-		w.links = nil
-		slices.SortFunc(links, func(a, b folderLink) int { return cmp.Compare(a.to.path, b.to.path) })
-		for _, link := range links {
-			if !followed[link.from] && visits[link.to.at] < maxVisits {
-				followed[link.from] = true
-				visits[link.to.at]++
-				w.do(func() { w.folder(link.to) })
-			}
-		}
-		w.wait()
-	}
-}
-
 func (w *walk) readOpenCode(dir spot, name string) {
 	shown := path.Join(dir.path, name)
-	at, info, err := w.follow(dir.at.join(name), dir.trusted)
+	at, err := w.follow(dir.at.join(name), dir.trusted)
 	var settings *openCodeSettings
 	if err == nil {
-		settings, _, err = reader[openCodeSettings]{parseOpenCode, maxFileBytes, true}.read(w.scan, at, info)
+		settings, _, err = reader[openCodeSettings]{parseOpenCode, maxFileBytes, true}.read(w.scan, at, nil)
 	}
 	if err != nil {
 		w.harvest.brokenIndex(shown, err, settings != nil)

@@ -34,6 +34,7 @@ var (
 // absolute, is followed if it ends inside. A Root is safe for concurrent use.
 type Root struct {
 	root *os.Root
+	self *os.File // the same folder, for openBeneath
 	dir  string
 }
 
@@ -54,14 +55,18 @@ func Open(dir string) (*Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Root{root: root, dir: dir}, nil
+	self, err := root.Open(".")
+	if err != nil {
+		return nil, errors.Join(err, root.Close())
+	}
+	return &Root{root, self, dir}, nil
 }
 
 // Dir returns the folder's absolute path, with links resolved.
 func (r *Root) Dir() string { return r.dir }
 
 // Close releases the folder. Reads after it fail.
-func (r *Root) Close() error { return r.root.Close() }
+func (r *Root) Close() error { return errors.Join(r.self.Close(), r.root.Close()) }
 
 // ReadFile returns the contents of the regular file name, which must not be
 // longer than limit bytes.
@@ -73,7 +78,7 @@ func (r *Root) ReadFile(name string, limit int64) ([]byte, error) {
 // AppendFile is ReadFile for a caller that reads many files: it appends to buf,
 // and also describes the file as it was before the read.
 func (r *Root) AppendFile(buf []byte, name string, limit int64) ([]byte, fs.FileInfo, error) {
-	f, err := confined(r, name, r.open)
+	f, err := confined(r, name, func(name string) (*os.File, error) { return r.open(name, false) })
 	if err != nil {
 		return nil, nil, err
 	}
@@ -103,9 +108,10 @@ func (r *Root) AppendFile(buf []byte, name string, limit int64) ([]byte, fs.File
 	return nil, info, refusal(name, fmt.Errorf("%w: the limit is %s", ErrTooLarge, byteCount(limit)))
 }
 
-// ReadDir returns the entries of the folder name, sorted by name.
+// ReadDir returns the entries of the folder name, sorted by name. Their Info
+// describes links themselves, and may be looked up only when it is called.
 func (r *Root) ReadDir(name string) ([]fs.DirEntry, error) {
-	f, err := confined(r, name, r.open)
+	f, err := confined(r, name, func(name string) (*os.File, error) { return r.open(name, true) })
 	if err != nil {
 		return nil, err
 	}
@@ -123,8 +129,13 @@ func (r *Root) Stat(name string) (fs.FileInfo, error) {
 	return confined(r, name, r.root.Stat)
 }
 
+var errUndecided = errors.New("left to os.Root")
+
 // open does not wait for a writer when name is a pipe.
-func (r *Root) open(name string) (*os.File, error) {
+func (r *Root) open(name string, folder bool) (*os.File, error) {
+	if f, err := r.openBeneath(name, folder); !errors.Is(err, errUndecided) {
+		return f, err
+	}
 	return r.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
