@@ -67,7 +67,7 @@ const (
 	sameID    likeness = iota // letter for letter, but for case
 	sameSlug                  // "Code Reviewer" for code-reviewer
 	prefix                    // "code-rev"
-	oneEdit                   // "code-reveiwer"
+	oneEdit                   // "code-reviweer"
 	vowelless                 // "cd-rvwr"
 	abridged                  // "codrev"
 	unlike

@@ -294,7 +294,7 @@ func TestStringTableEqualsAMap(t *testing.T) {
 }
 
 func FuzzQuery(f *testing.F) {
-	for _, seed := range []string{"", "code-reveiwer", "C++ and .NET, c#", "数据库ー", "cafe\u0301 \xff", "parseHTTPHeader2", "ml db"} {
+	for _, seed := range []string{"", "code-reviweer", "C++ and .NET, c#", "数据库ー", "cafe\u0301 \xff", "parseHTTPHeader2", "ml db"} {
 		f.Add(seed, 0, 10)
 	}
 	c := newCorpus(readLines[Document](f, "testdata/corpus.jsonl")...)

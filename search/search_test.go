@@ -215,11 +215,11 @@ func TestLargeIndex(t *testing.T) {
 func TestNearest(t *testing.T) {
 	ids := []string{"aws", "azure", "code-reviewer", "code-reviewer-pro", "gcp", "security-auditor", "sql-pro"}
 	for word, want := range map[string]string{
-		"code-reveiwer":       "code-reviewer",
+		"code-reviweer":       "code-reviewer",
 		"Code_Reviewer":       "code-reviewer code-reviewer-pro",
 		"code":                "code-reviewer code-reviewer-pro",
 		"auditor":             "security-auditor",
-		"secruity-audtor":     "security-auditor",
+		"seucrity-audtor":     "security-auditor",
 		"scrty-dtr":           "security-auditor",
 		"mine:sql-pro":        "sql-pro",
 		"awz":                 "aws",
