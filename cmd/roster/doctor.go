@@ -150,7 +150,11 @@ func sourceFindings(sources []catalog.Source, problems []catalog.Problem) []find
 		f := finding{level: levelOK, text: fmt.Sprintf("source %s (%s): %s, %s",
 			source.Name, cmp.Or(source.Dir, "built in"), countOf(source.Agents, "agent"), countOf(source.Skills, "skill"))}
 		for _, p := range skipped[:min(len(skipped), shownProblems)] {
-			f.text += fmt.Sprintf("\nskipped %s: %s\nmend: %s", strings.TrimSpace(p.File+" "+p.Entry), p.Cause, p.Mend)
+			what := p.File
+			if p.Entry != "" {
+				what += " (" + p.Entry + ")"
+			}
+			f.text += fmt.Sprintf("\nskipped %s: %s\nmend: %s", what, p.Cause, p.Mend)
 		}
 		if len(skipped) > shownProblems {
 			f.text += "\nand more, which 'roster check' lists"
