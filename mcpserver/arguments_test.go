@@ -35,6 +35,7 @@ func TestBadArgumentsSayWhatWouldWork(t *testing.T) {
 		{"get_agent", object{"id": "../../etc/passwd"}, []string{"id", ".."}},
 		{"get_agent", object{"id": "--help"}, []string{"id", "-"}},
 		{"get_agent", object{"id": strings.Repeat("a", 257)}, []string{"id", "256"}},
+		{"get_agent", object{"id": "slow-query-doctor"}, []string{"the nearest by subject: " + sqlAgent}},
 		{"get_agent", object{"id": "sql-tunning-agent"}, []string{"the nearest: " + sqlAgent}},
 		{"get_agent", object{"id": "dns-review"}, []string{"get_skill"}},
 		{"get_skill", object{"id": "dns-review", "file": "../query-plans/SKILL.md"}, []string{"file"}},

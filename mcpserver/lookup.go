@@ -19,14 +19,14 @@ func (s *snapshot) agent(id string) (*catalog.Agent, error) {
 	if _, ok := s.Skill(id); ok {
 		return nil, fmt.Errorf("no agent %s, but a skill has that id: call get_skill", quote(id))
 	}
-	return nil, s.unknown("agent", id, agentIDs(s.Agents()), "search_agents finds one")
+	return nil, s.unknownEntry("agent", id, agentIDs(s.Agents()), s.agentIndex)
 }
 
 func (s *snapshot) skill(id string) (*catalog.Skill, error) {
 	if skill, ok := s.Skill(id); ok {
 		return skill, nil
 	}
-	return nil, s.unknown("skill", id, skillIDs(s.Skills()), "search_skills finds one")
+	return nil, s.unknownEntry("skill", id, skillIDs(s.Skills()), s.skillIndex)
 }
 
 func (s *snapshot) role(id string) (*catalog.Role, error) {
@@ -45,6 +45,18 @@ func (s *snapshot) checkCounted(noun, kind, value string, counts []catalog.Count
 	}
 	names := each(counts, func(c catalog.Count) string { return c.Name })
 	return s.unknown(noun, value, names, fmt.Sprintf("list_catalog with kind %q lists them", kind))
+}
+
+// unknownEntry is unknown for an agent or a skill. A model that guesses an id
+// often has the subject right and not the spelling, so its words are searched.
+func (s *snapshot) unknownEntry(noun, id string, ids []string, index func() *search.Index) error {
+	advice := "search_" + noun + "s finds one"
+	if nearestOf(id, ids) == "" {
+		if hits, _ := index().Search(search.Query{Text: id, Limit: maxSuggestions}); len(hits) > 0 {
+			advice = "the nearest by subject: " + strings.Join(each(hits, func(hit search.Hit) string { return ids[hit.Doc] }), ", ") + "; " + advice
+		}
+	}
+	return s.unknown(noun, id, ids, advice)
 }
 
 // unknown explains why value is not among known: it was skipped, or misspelt.

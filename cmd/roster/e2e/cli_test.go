@@ -219,13 +219,13 @@ func TestCLIStoredLogin(t *testing.T) {
 
 func TestCLIRunnerSettings(t *testing.T) {
 	for _, test := range []struct {
-		cli         codingCLI
-		path, model string
+		cli               codingCLI
+		path, model, mask string
 	}{
-		{claudeCLI, "", "claude-scripted"},
-		{codexCLI, "/v1", "scripted-too"},
-		{geminiCLI, "", "gemini-scripted"},
-		{copilotCLI, "/v1", "scripted-too"},
+		{claudeCLI, "", "claude-scripted", "[REDACTED]"},
+		{codexCLI, "/v1", "scripted-too", "[REDACTED]"},
+		{geminiCLI, "", "gemini-scripted", "[REDACTED]"},
+		{copilotCLI, "/v1", "scripted-too", "******"}, // it hides its own key first
 	} {
 		t.Run(test.cli.kind, func(t *testing.T) {
 			b := newBench(t, test.cli)
@@ -233,8 +233,9 @@ func TestCLIRunnerSettings(t *testing.T) {
 			b.writeJSON("home/.gemini/settings.json", object{"privacy": object{"usageStatisticsEnabled": false}})
 			b.model.Script(model.Say("The key is ", b.key))
 			c := b.start(fmt.Sprintf("base_url = %q\napi_key_file = %q\nmodel = %q", b.model.URL+test.path, b.write("key", b.key+"\r\n"), test.model))
-			if r := completed(t, c, args{"task": "Say hello."}); !strings.Contains(r.Output, "The key is [REDACTED]") {
-				t.Errorf("output = %q", r.Output)
+			r := completed(t, c, args{"task": "Say hello."})
+			if want := "The key is " + test.mask; strings.TrimSpace(r.Output) != want {
+				t.Errorf("output = %q, want %q", r.Output, want)
 			}
 			wantKey(t, b)
 			if request := b.model.Last(); !strings.Contains(request.Path+request.Body, test.model) {

@@ -32,7 +32,8 @@ type kind struct {
 	title string
 	login string // how to log in: "To log in, ..."
 
-	keyVars []string // secret variables of its own login
+	keyVars    []string // secret variables of its own login
+	loginExits []int    // exit statuses that mean a missing or refused login
 	// dropVars matches variables that would tie the child to the session that
 	// started Roster, or loosen its limits.
 	dropVars *regexp.Regexp

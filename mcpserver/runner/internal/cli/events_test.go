@@ -139,6 +139,7 @@ func TestFailures(t *testing.T) {
 		{"unknown session", "claude", script{Stdout: `{"type":"result","is_error":true,"errors":["No conversation"]}`, Exit: 1}, "No conversation", false},
 		{"no login", "copilot", script{Stderr: "Error: No authentication information found.", Exit: 1}, "copilot login", true},
 		{"Google's 400", "gemini", script{Stdout: `{"type":"result","status":"error","error":{"message":"API key not valid."}}`}, "not valid", true},
+		{"a gateway's 401", "gemini", script{Stdout: `{"type":"result","status":"error","error":{"message":"who?"}}`, Exit: 145}, "who?", true},
 		{"servers unknown", "opencode", script{Config: "Usage: other"}, "cannot be turned off", false},
 	}
 	for _, test := range tests {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"net/http"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -12,12 +13,16 @@ import (
 	"roster/mcpserver/runner/internal/backend"
 )
 
+const geminiNoLogin = 41 // an exit status
+
 var gemini = kind{
 	title:   "Gemini CLI",
 	login:   "run `gemini` in a terminal and sign in, or set GEMINI_API_KEY or the runner's api_key_file",
 	keyVars: []string{"GEMINI_API_KEY", "GEMINI_API_KEY_AUTH_MECHANISM", "GEMINI_DEFAULT_AUTH_TYPE", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_ACCESS_TOKEN"},
 	dropVars: regexp.MustCompile(`^(SANDBOX|GEMINI_(CLI|SANDBOX\w*|(WRITE_)?SYSTEM_MD|PROJECT_DIR|` +
 		`CLI_(IDE_\w+|IN_SHELL|NESTED_SESSION|ACTIVE_APPROVAL_MODE)))$`),
+	// Its events leave out the HTTP status, but it exits with that status's low byte.
+	loginExits: []int{geminiNoLogin, http.StatusUnauthorized % 256},
 	configured: geminiDotenv,
 	prepare:    prepareGemini,
 	event:      geminiEvent,

@@ -149,6 +149,9 @@ func (r *run) outcome(exit error) error {
 	default:
 		return nil
 	}
+	if exited, ok := errors.AsType[*proc.ExitError](exit); ok && slices.Contains(r.kind.loginExits, exited.Code) {
+		r.loginRefused = true
+	}
 	if r.loginRefused || loginTrouble.MatchString(err.Error()) {
 		return errors.Join(fmt.Errorf("%s could not log in. To log in, %s.", r.kind.title, r.kind.login), err) //nolint:staticcheck // a sentence, on a line of its own
 	}
