@@ -127,18 +127,23 @@ func (c *checker) inspect(j *journal, name, entry string, text []byte) {
 }
 
 func (c *checker) entry(e *Entry) {
-	j := c.journals[e.Source]
-	err := c.file(e.origin, e.Path, e.ID, e.file, maxFileBytes, func(text []byte) {
+	j, name := c.journals[e.Source], e.Path
+	if e.format == formatText { // the prompt is in a file of its own
+		if name = e.file.name; e.file.tree != e.origin.root {
+			name = e.file.onDisk()
+		}
+	}
+	err := c.file(e.origin, name, e.ID, e.file, maxFileBytes, func(text []byte) {
 		if e.format == formatOpenCode { // the rest of the file is not served, and may rightly hold keys
 			return
 		}
-		c.inspect(j, e.Path, e.ID, text)
+		c.inspect(j, name, e.ID, text)
 		if e.format == formatMarkdown && e.origin.Kind != kindVFA {
 			lintHeader(j, e, text)
 		}
 	})
 	if err != nil {
-		j.remark(e.Path, e.ID, err)
+		j.remark(name, e.ID, err)
 		if e.origin.integrity(e.Path, nil) != Unlisted {
 			c.count(Modified)
 		}

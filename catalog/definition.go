@@ -41,7 +41,7 @@ func (f format) reader() reader[definition] {
 	case formatKiro:
 		parse = parseKiro
 	}
-	return reader[definition]{limit: maxFileBytes, parse: func(data []byte) (*definition, error) {
+	return reader[definition]{limit: maxFileBytes, format: f, parse: func(data []byte) (*definition, error) {
 		text := decodeText(data)
 		d := parse(text)
 		if d.warning == nil && !utf8.Valid(text) {
@@ -111,12 +111,19 @@ type definition struct {
 
 // wants are the skills that an agent names, as it names them.
 type wants struct {
-	declared   []string // ids or paths
-	required   []string // paths under a "Required Skill" heading
-	mentioned  []string // paths anywhere in a prompt that has no such heading
-	convention bool     // a VFA agent that leaves the choice to the naming convention
-	file       string   // where declared is written, if not in the agent's own file
+	declared   []string  // ids or paths
+	required   []mention // under a "Required Skill" heading
+	mentioned  []mention // anywhere in a prompt that has no such heading
+	convention bool      // a VFA agent that leaves the choice to the naming convention
+	file       string    // where declared is written, if not in the agent's own file
 	line       int
+	linesAbove int // the prompt, in a Markdown file
+}
+
+// A mention is the folder of a SKILL.md that a prompt names.
+type mention struct {
+	dir  string
+	line int // within the prompt
 }
 
 // signs are the evidence for and against a file being an agent.
@@ -151,7 +158,7 @@ func (d *definition) describe(name, description, model string, body []byte) {
 	if description == "" {
 		description = firstParagraph(body)
 	}
-	if d.fault == nil && slices.ContainsFunc([]string{name, description, model, d.title}, security.HasControl) {
+	if d.fault == nil && slices.ContainsFunc([]string{name, description, model}, security.HasControl) {
 		d.fault = controlFault(0, "the name, description or model")
 	}
 	if d.fault == nil && d.promptFile == "" && description == "" && len(bytes.TrimSpace(body)) == 0 {
@@ -180,13 +187,15 @@ func (d *definition) findSkills(declared []string, line int, body []byte) {
 const maxSkillPaths = 100
 
 // skillPaths returns the folders of the SKILL.md files that body names.
-func skillPaths(body []byte) (required, mentioned []string) {
+func skillPaths(body []byte) (required, mentioned []mention) {
 	suffix := []byte("/" + skillFile)
 	if !bytes.Contains(body, suffix) {
 		return nil, nil
 	}
 	section, hasSection := 0, false // the level of the open "Required Skill" heading
+	number := 0
 	for line := range bytes.Lines(body) {
+		number++
 		if text := bytes.TrimLeft(line, "#"); len(text) < len(line) && bytes.HasPrefix(text, []byte(" ")) {
 			level := len(line) - len(text)
 			if bytes.Contains(bytes.ToLower(text), []byte("required skill")) {
@@ -204,9 +213,9 @@ func skillPaths(body []byte) (required, mentioned []string) {
 			switch {
 			case dir == "" || strings.Contains(dir, "://") || strings.ContainsAny(dir, "*>"):
 			case section > 0:
-				required = append(required, dir)
+				required = append(required, mention{dir, number})
 			case len(mentioned) < maxSkillPaths:
-				mentioned = append(mentioned, dir)
+				mentioned = append(mentioned, mention{dir, number})
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,23 +22,24 @@ var errDeepJSON = &fault{cause: fmt.Sprintf("the JSON nests more than %d levels 
 
 // An element is one member of a JSON list or object, not yet decoded.
 type element struct {
-	text []byte
-	line int
+	text    []byte
+	line    int
+	tooDeep bool
 }
 
 // outline cuts a JSON list or object into its members. It checks only that
 // brackets pair up and do not nest too deep, so that a mistake inside one
 // member does not cost the others, and the decoder never recurses far.
+//
+// Nesting outranks every other error. If it is the only one, the members are
+// returned too. Comments are passed over, since some files may have them.
 func outline(text []byte) ([]element, error) {
 	var members []element
-	var open []byte // the brackets that will close
-	start, line, startLine := -1, 1, 0
-	finish := func(end int) {
-		if start >= 0 {
-			members = append(members, element{text[start:end], startLine})
-		}
-		start = -1
-	}
+	var closers [maxJSONDepth]byte
+	var member element
+	var deep error
+	start, line, depth := -1, 1, 0
+	invalid := func(why string) error { return cmp.Or[error](deep, &fault{line, "not valid JSON: " + why, mendJSON}) }
 	for i := 0; i < len(text); i++ {
 		c := text[i]
 		if c == '\n' {
@@ -47,29 +49,50 @@ func outline(text []byte) ([]element, error) {
 			continue
 		}
 		closes := c == ']' || c == '}'
-		if len(open) == 1 && (c == ',' || closes) {
-			finish(i)
-		} else if len(open) == 1 && start < 0 {
-			start, startLine = i, line
+		if depth == 1 && (c == ',' || closes) && start >= 0 {
+			member.text, start = text[start:i], -1
+			members = append(members, member)
+		} else if depth == 1 && c != ',' && start < 0 {
+			member, start = element{line: line}, i
 		}
 		switch {
-		case c == '"':
-			end := endOfString(text, i)
+		case c == '"' || c == '/':
+			end := endOfToken(text, i)
 			line += bytes.Count(text[i:end], []byte("\n"))
 			i = end
+		case (c == '[' || c == '{') && depth >= maxJSONDepth:
+			depth, member.tooDeep, deep = depth+1, true, errDeepJSON
 		case c == '[' || c == '{':
-			if open = append(open, c+2); len(open) > maxJSONDepth { // in ASCII, ] is [ + 2 and } is { + 2
-				return nil, errDeepJSON
-			}
-		case closes && (len(open) == 0 || open[len(open)-1] != c):
-			return nil, &fault{line, fmt.Sprintf("not valid JSON: unexpected %c", c), mendJSON}
-		case closes:
-			if open = open[:len(open)-1]; len(open) == 0 && len(bytes.TrimSpace(text[i+1:])) == 0 {
-				return members, nil
-			}
+			closers[depth] = c + 2 // in ASCII, ] is [ + 2 and } is { + 2
+			depth++
+		case !closes:
+		case depth == 0 || depth <= maxJSONDepth && closers[depth-1] != c:
+			return nil, invalid(fmt.Sprintf("unexpected %c", c))
+		case depth > 1:
+			depth--
+		case len(bytes.TrimSpace(text[i+1:])) > 0:
+			return nil, invalid("more follows its closing bracket")
+		default:
+			return members, deep
 		}
 	}
-	return nil, &fault{line, "not valid JSON: it is empty, cut short, or not one list or object", mendJSON}
+	return nil, invalid("it is empty, cut short, or not one list or object")
+}
+
+// endOfToken returns the index of the last byte of the string or comment at
+// start, or len(text). A comment does not include the end of its line.
+func endOfToken(text []byte, start int) int {
+	switch rest := text[start:]; {
+	case rest[0] == '"':
+		return endOfString(text, start)
+	case bytes.HasPrefix(rest, []byte("//")):
+		comment, _, _ := bytes.Cut(rest, []byte("\n"))
+		return start + len(comment) - 1
+	case bytes.HasPrefix(rest, []byte("/*")):
+		comment, _, _ := bytes.Cut(rest[2:], []byte("*/"))
+		return min(start+len(comment)+len("/**/")-1, len(text))
+	}
+	return start
 }
 
 // endOfString returns the index of the quote that closes the one at start, or len(text).
@@ -86,14 +109,17 @@ func endOfString(text []byte, start int) int {
 	}
 }
 
-// splitList returns the members of the JSON list in a file.
+// splitList returns the members of the JSON list in a file, including any that nest too deep.
 func splitList(data []byte) ([]element, error) {
 	text := decodeText(data)
 	members, err := outline(text)
-	if err == nil && bytes.TrimSpace(text)[0] != '[' {
+	if err != nil && members == nil {
+		return nil, err
+	}
+	if bytes.TrimSpace(text)[0] != '[' {
 		return nil, &fault{1, "not valid here: the JSON must be a list", mendJSON}
 	}
-	return members, err
+	return members, nil
 }
 
 // decodeJSON decodes a whole file into v.
@@ -103,7 +129,7 @@ func decodeJSON(data []byte, v any) error {
 		return err
 	}
 	if err := json.Unmarshal(text, v); err != nil {
-		return jsonFault(err, element{text, 1})
+		return jsonFault(err, element{text: text, line: 1})
 	}
 	return nil
 }

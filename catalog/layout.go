@@ -224,7 +224,7 @@ type standing uint8
 
 const (
 	notAgent standing = iota
-	bare              // no front matter, outside a folder of agents
+	bare              // at most a description, outside a folder of agents
 	loose             // only a name and a description, which many other files have too
 	certain
 )
@@ -249,7 +249,7 @@ func standingOf(d *definition, name fileName, in spot) standing {
 		return certain
 	case identified:
 		return loose
-	case !d.signs.has(signHeader) && in.zone == zoneOpen:
+	case in.zone == zoneOpen && (!d.signs.has(signHeader) || d.signs.has(signDescription)):
 		return bare
 	}
 	return notAgent

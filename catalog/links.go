@@ -81,13 +81,17 @@ func (l *linker) links(agent *Agent, j *journal) (links []SkillLink) {
 			j.remark(cmp.Or(w.file, agent.Path), agent.ID, danglingFault(w.line, "skill", name))
 		}
 	}
-	for _, dir := range w.required {
-		if !add(l.at(agent, dir), LinkRequired) {
-			j.remark(agent.Path, agent.ID, danglingFault(0, "skill", dir+"/"+skillFile))
+	for _, m := range w.required {
+		if !add(l.at(agent, m.dir), LinkRequired) {
+			line := 0 // in other formats the prompt's lines are not the file's
+			if agent.format == formatMarkdown {
+				line = w.linesAbove + m.line
+			}
+			j.remark(agent.Path, agent.ID, danglingFault(line, "skill", m.dir+"/"+skillFile))
 		}
 	}
-	for _, dir := range w.mentioned {
-		add(l.at(agent, dir), LinkRequired)
+	for _, m := range w.mentioned {
+		add(l.at(agent, m.dir), LinkRequired)
 	}
 	stem, suffixed := strings.CutSuffix(strings.ToLower(agent.localID()), "-agent")
 	if w.convention || suffixed && agent.origin.Kind != kindVFA && len(w.declared) == 0 {

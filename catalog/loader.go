@@ -45,7 +45,7 @@ type pass struct {
 // NewLoader returns a Loader. It does not touch the disk.
 func NewLoader(options Options) *Loader {
 	options.Catalogs = slices.Clone(options.Catalogs)
-	return &Loader{options: options, memory: memory{seed: maphash.MakeSeed(), parsed: map[location]*parsed{}}}
+	return &Loader{options: options, memory: memory{seed: maphash.MakeSeed(), parsed: map[reading]*parsed{}}}
 }
 
 // Load returns a snapshot of the sources. A later call reads only the files

@@ -20,6 +20,10 @@ func parseMarkdown(text []byte) *definition {
 		d.fault = unclosedFault(doc)
 		doc.Header, _, _ = bytes.Cut(doc.Header, []byte("\n\n")) // enough to tell whether it is an agent
 	}
+	// Otherwise it would load without its front matter, and so with every tool.
+	if first, _, _ := bytes.Cut(text, []byte("\n")); !doc.HasHeader && bytes.ContainsAny(bytes.TrimRight(first, "\r"), "\x00\r") {
+		d.fault = &fault{1, "its first line holds a NUL or a lone CR", "save the file as UTF-8 with LF or CRLF line ends"}
+	}
 	header, err := frontmatter.Parse(doc.Header)
 	f := header.Fields
 	if err != nil {
@@ -65,6 +69,9 @@ func parseMarkdown(text []byte) *definition {
 	}
 	skills, _ := f.Get("skills")
 	d.findSkills(itemsOf(skills.Value), doc.LinesAbove+skills.Line, doc.Body)
+	if d.wants != nil {
+		d.wants.linesAbove = bytes.Count(text[:len(text)-len(doc.Body)], []byte("\n"))
+	}
 	d.harness, d.readOnly = dialect(f), forbidsWriting(f)
 	d.disabled = isTrue(f.Text("disable")) || f.Text("kind") == "remote" // a remote agent has no prompt of its own
 	return d

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -29,7 +30,11 @@ func openCodeAgents(text []byte) (*object, error) {
 		return nil, &fault{cause: "not valid JSON: " + strings.TrimPrefix(err.Error(), "hujson: "), mend: mendJSON}
 	}
 	settings, err := parseObject(standard)
-	return settings.object("agent"), err
+	agents := &object{}
+	if settings.decode("agent", &agents.values, "an object"); settings.fault != nil {
+		return nil, settings.fault
+	}
+	return agents, err
 }
 
 func parseOpenCode(data []byte) (*openCodeSettings, error) {
@@ -41,7 +46,7 @@ func parseOpenCode(data []byte) (*openCodeSettings, error) {
 	for _, name := range agents.keys() {
 		agent := agents.object(name)
 		prompt := agent.text("prompt")
-		if prompt == "" && !agent.has("description") {
+		if prompt == "" && agent.fault == nil && !agent.has("description") {
 			continue // it only adjusts one of OpenCode's own agents
 		}
 		d := &definition{format: formatOpenCode, harness: harnessOpenCode}
@@ -51,6 +56,7 @@ func parseOpenCode(data []byte) (*openCodeSettings, error) {
 		d.describe(name, agent.text("description"), agent.text("model"), []byte(prompt))
 		d.findSkills(nil, 0, []byte(prompt))
 		agent.decode("disable", &d.disabled, "true or false")
+		d.fault = cmp.Or(agent.fault, d.fault)
 		d.readOnly = forbidsWriting(fields{asField(agent, "permission")}) || agent.has("tools") && forbidsWriting(fields{asField(agent, "tools")})
 		settings.agents = append(settings.agents, openCodeAgent{d, name + string(agents.values[name])})
 	}

@@ -47,6 +47,9 @@ func parsePluginManifest(data []byte) (*pluginManifest, error) {
 			m.plugins = append(m.plugins, listed)
 		}
 	}
+	if root.fault != nil {
+		return &m, root.fault
+	}
 	return &m, nil
 }
 
@@ -64,7 +67,7 @@ func pluginFrom(o *object) pluginManifest {
 // whether dir is a plugin.
 func (w *walk) readManifests(dir spot, entries []fs.DirEntry) (isPlugin bool) {
 	read := func(name string, entry fs.DirEntry) *pluginManifest {
-		m, _, err := reader[pluginManifest]{parsePluginManifest, maxFileBytes, true}.read(w.scan, dir.at.join(name), entry)
+		m, _, err := indexReader(parsePluginManifest, maxFileBytes).read(w.scan, dir.at.join(name), entry)
 		if err != nil {
 			w.harvest.warn(path.Join(dir.path, name), "", err)
 		}

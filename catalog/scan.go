@@ -31,13 +31,22 @@ type memory struct {
 	seed   maphash.Seed
 	mu     sync.Mutex
 	round  int
-	parsed map[location]*parsed
+	parsed map[reading]*parsed
 	trees  map[string]*tree
 }
 
-// parsed is the outcome of reading one file.
+// A reading is one file read in one way. A plugin.json, for one, is read both
+// as a manifest and as the agent that it might be.
+type reading struct {
+	at     location
+	result any // a nil pointer to the type that it is read into
+	format format
+}
+
+// parsed is the outcome of a reading.
 type parsed struct {
 	value   any
+	good    bool // value comes from bytes that parsed, now or earlier
 	err     error
 	stamp   stamp
 	sum     uint64
@@ -148,6 +157,12 @@ type reader[T any] struct {
 	parse    func([]byte) (*T, error)
 	limit    int64
 	keepLast bool // while the file does not parse, go on giving its last good value
+	format   format
+}
+
+// indexReader is for a JSON file that other entries depend on.
+func indexReader[T any](parse func([]byte) (*T, error), limit int64) reader[T] {
+	return reader[T]{parse: parse, limit: limit, keepLast: true}
 }
 
 // read returns the value of the file at, and a checksum of its bytes. entry
@@ -164,27 +179,24 @@ func (r reader[T]) read(s *scan, at location, entry fs.DirEntry) (*T, uint64, er
 }
 
 func (r reader[T]) refresh(s *scan, at location, entry fs.DirEntry) *parsed {
+	key := reading{at, (*T)(nil), r.format}
 	s.mu.Lock()
-	old := s.parsed[at]
+	old := s.parsed[key]
 	if old != nil {
 		old.round = s.round
 	}
 	s.mu.Unlock()
 
-	var last *T
-	if old != nil {
-		var sameKind bool
-		if last, sameKind = old.value.(*T); sameKind && old.settled {
-			var info fs.FileInfo // if it stays nil, reading the file will say why
-			if entry != nil && entry.Type().IsRegular() {
-				info, _ = entry.Info()
-			} else {
-				info, _ = at.tree.Stat(at.name)
-				s.visited.Add(folderCost)
-			}
-			if info != nil && stampOf(info) == old.stamp {
-				return old
-			}
+	if old != nil && old.settled {
+		var info fs.FileInfo // if it stays nil, reading the file will say why
+		if entry != nil && entry.Type().IsRegular() {
+			info, _ = entry.Info()
+		} else {
+			info, _ = at.tree.Stat(at.name)
+			s.visited.Add(folderCost)
+		}
+		if info != nil && stampOf(info) == old.stamp {
+			return old
 		}
 	}
 
@@ -193,17 +205,18 @@ func (r reader[T]) refresh(s *scan, at location, entry fs.DirEntry) *parsed {
 		s.reads.Add(1)
 		p.stamp, p.sum = stampOf(info), maphash.Bytes(s.seed, data)
 		p.settled = p.stamp.settled(s.started)
-		var value *T
-		if value, p.err = r.parse(data); p.err != nil && r.keepLast && last != nil {
-			value = last
+		p.value, p.err = r.parse(data)
+		if p.good = p.err == nil; !p.good && r.keepLast && old != nil && old.good {
+			why := explain(p.err)
+			why.cause += "; meanwhile its last good content is served"
+			p.value, p.good, p.err = old.value, true, &why
 		}
-		p.value = value
 	})
 	if err != nil {
 		p.err = err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.parsed[at] = p
+	s.parsed[key] = p
 	return p
 }

@@ -87,7 +87,7 @@ const openingBytes = 4096
 func firstHeading(body []byte) string {
 	line, _, _ := bytes.Cut(bytes.TrimSpace(body[:min(len(body), openingBytes)]), []byte("\n"))
 	if title, ok := bytes.CutPrefix(line, []byte("# ")); ok {
-		return string(bytes.TrimSpace(title))
+		return security.Sanitize(string(bytes.TrimSpace(title)))
 	}
 	return ""
 }

@@ -8,7 +8,8 @@ import (
 )
 
 // forbidsWriting reports whether front matter leaves an agent no way to write.
-// Recovered front matter may repeat a key; then the narrowest counts.
+// Recovered front matter may repeat a key; then the narrowest counts. A limit
+// that can only be guessed at is taken at its narrowest too.
 func forbidsWriting(f fields) bool {
 	tools, _ := f.Get("tools")
 	for _, field := range f {
@@ -16,8 +17,10 @@ func forbidsWriting(f fields) bool {
 		var forbids bool
 		switch strings.ToLower(field.Key) {
 		case "tools", "allowed-tools":
-			if switches, ok := switchesOf(value); ok {
-				forbids = switchedOff(switches)
+			if value.Guessed {
+				forbids = !plainlyWrites(value)
+			} else if value.Any(func(s string) bool { return isTrue(s) || isFalse(s) }) && value.Kind == frontmatter.Map {
+				forbids = switchedOff(switchesOf(value))
 			} else {
 				forbids = !slices.ContainsFunc(toolNames(value.String()), canWrite)
 			}
@@ -30,10 +33,9 @@ func forbidsWriting(f fields) bool {
 			for _, name := range toolNames(value.String()) {
 				switches[name] = false
 			}
-			forbids = switchedOff(switches)
+			forbids = value.Guessed || switchedOff(switches)
 		case "permission":
-			switches, _ := switchesOf(value)
-			forbids = switchedOff(switches) || value.Text == "deny"
+			forbids = value.Guessed || switchedOff(switchesOf(value)) || strings.Contains(value.Text, "deny")
 		case "readonly":
 			forbids = value.Text != "" && !isFalse(value.Text)
 		}
@@ -44,8 +46,18 @@ func forbidsWriting(f fields) bool {
 	return false
 }
 
+// plainlyWrites reports whether a garbled tool list grants a way to write on
+// its first line or as an item. Its other lines may be stray text.
+func plainlyWrites(v frontmatter.Value) bool {
+	granted, _, _ := strings.Cut(v.Text, "\n")
+	for _, item := range v.Items {
+		granted += "," + item.Text
+	}
+	return !strings.Contains(granted, "{") && slices.ContainsFunc(toolNames(granted), canWrite)
+}
+
 // switchesOf reads OpenCode's maps of tools to booleans or to allow, ask and deny.
-func switchesOf(v frontmatter.Value) (map[string]bool, bool) {
+func switchesOf(v frontmatter.Value) map[string]bool {
 	switches := map[string]bool{}
 	for _, field := range v.Fields {
 		setting := field.Value.Text
@@ -54,13 +66,7 @@ func switchesOf(v frontmatter.Value) (map[string]bool, bool) {
 		}
 		switches[strings.ToLower(field.Key)] = !isFalse(setting)
 	}
-	if inner, broken := strings.CutPrefix(v.Text, "{"); broken { // a map that YAML refused
-		for pair := range strings.SplitSeq(inner, ",") {
-			key, setting, _ := strings.Cut(pair, ":")
-			switches[strings.ToLower(strings.Trim(key, " \n\"'"))] = !isFalse(strings.Trim(setting, " \n\"'}"))
-		}
-	}
-	return switches, len(switches) > 0
+	return switches
 }
 
 // switchedOff reports whether the switches turn off an editing tool, or

@@ -56,20 +56,11 @@ func inParallel[T any](v *vfaScan, records []*vfaRecord, build func(*vfaRecord) 
 
 // readIndex reads a JSON file that the catalog may do without.
 func readIndex[T any](v *vfaScan, name string, parse func([]byte) (*T, error)) *T {
-	value, _, err := reader[T]{parse, maxIndexBytes, true}.read(v.scan, v.top.join(name), nil)
+	value, _, err := indexReader(parse, maxIndexBytes).read(v.scan, v.top.join(name), nil)
 	if err != nil && (name == vfaAgents || !errors.Is(err, fs.ErrNotExist)) {
-		v.harvest.brokenIndex(name, err, value != nil)
+		v.harvest.skip(name, "", err)
 	}
 	return value
-}
-
-// brokenIndex reports a file of many entries that could not be read in full.
-func (j *journal) brokenIndex(name string, err error, stillServed bool) {
-	f := explain(err)
-	if stillServed {
-		f.cause += "; meanwhile its last good content is served"
-	}
-	j.skip(name, "", &f)
 }
 
 // records returns the usable entries of an index.
@@ -169,7 +160,7 @@ func (v *vfaScan) open(r *vfaRecord, main string) *vfaFolder {
 			main, listed = entry.Name(), entry
 		} else if entry.Name() == "metadata.json" {
 			at := dir.join(entry.Name())
-			metadata, _, err := reader[vfaRecord]{parseVFAMetadata, maxFileBytes, true}.read(v.scan, at, entry)
+			metadata, _, err := indexReader(parseVFAMetadata, maxFileBytes).read(v.scan, at, entry)
 			if f.metadata = cmp.Or(metadata, f.metadata); err != nil {
 				h.warn(at.name, r.id, err)
 			}
@@ -188,6 +179,9 @@ func (v *vfaScan) open(r *vfaRecord, main string) *vfaFolder {
 	}
 	if err == nil {
 		f.def, sum, err = formatMarkdown.reader().read(v.scan, file, listed)
+	}
+	if err == nil && f.def.fault != nil {
+		err = f.def.fault
 	}
 	if errors.Is(err, fs.ErrNotExist) { // it can still be found, and reading it will say what is missing
 		h.warn(shown, r.id, err)
@@ -232,7 +226,7 @@ func (v *vfaScan) agent(r *vfaRecord) *Agent {
 		w.declared, w.convention = f.metadata.companions, !f.metadata.listsCompanions
 	}
 	if f.def.wants != nil {
-		w.declared, w.required = union(w.declared, f.def.wants.declared), f.def.wants.required
+		w.declared, w.required, w.linesAbove = union(w.declared, f.def.wants.declared), f.def.wants.required, f.def.wants.linesAbove
 	}
 	const mutating = "mutating-runtime"
 	id, tier := strings.ToLower(r.id), cmp.Or(r.tier, f.metadata.tier)

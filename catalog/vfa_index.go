@@ -47,8 +47,8 @@ type vfaRecord struct {
 	fault                             *fault // why it is skipped
 }
 
-// parseVFAIndex returns an error for any mistake of syntax, but still gives the
-// sound entries if they can be told apart.
+// parseVFAIndex fails only if the entries cannot be told apart. A mistake inside
+// one is that record's fault.
 func parseVFAIndex(data []byte) (*vfaIndex, error) {
 	members, err := splitList(data)
 	if err != nil {
@@ -62,11 +62,12 @@ func parseVFAIndex(data []byte) (*vfaIndex, error) {
 	var previous *vfaRecord
 	for _, member := range members {
 		o := &object{}
-		if member.text[0] != '{' {
+		if member.tooDeep {
+			o.fault = new(*errDeepJSON)
+		} else if member.text[0] != '{' {
 			o.fault = &fault{cause: "the entry is not a JSON object", mend: "remove it"}
-		} else if broken := json.Unmarshal(member.text, &o.values); broken != nil {
-			err = cmp.Or(err, error(jsonFault(broken, member)))
-			continue
+		} else if err := json.Unmarshal(member.text, &o.values); err != nil {
+			o.fault = jsonFault(err, member)
 		}
 		r := recordFrom(o)
 		r.line, r.fault = member.line, cmp.Or(r.fault, r.checkPlace())
@@ -76,14 +77,14 @@ func parseVFAIndex(data []byte) (*vfaIndex, error) {
 			seen[key] = true
 		}
 		if r.fault != nil {
-			r.fault.line = r.line
+			r.fault.line = cmp.Or(r.fault.line, r.line)
 		}
 		if previous != nil && slices.Equal(previous.harnesses, r.harnesses) {
 			r.harnesses = previous.harnesses // nearly all list the same ones
 		}
 		index.records, previous = append(index.records, r), r
 	}
-	return index, err
+	return index, nil
 }
 
 func parseVFAMetadata(data []byte) (*vfaRecord, error) {
@@ -190,18 +191,15 @@ func parseVFARoles(data []byte) (*vfaRoleList, error) {
 	if file.decode("roles", &roles.values, "an object"); file.fault != nil {
 		return nil, file.fault
 	}
-	list, text := &vfaRoleList{}, decodeText(data)
+	list, lines := &vfaRoleList{}, roleLines(decodeText(data))
 	for _, id := range roles.keys() {
 		o := &object{}
 		roles.fault = nil
 		roles.decode(id, &o.values, "an object")
 		role := vfaRole{Role: Role{
 			ID: slug(strings.Clone(id)), Label: oneLine(o.text("label")), Description: keep(o.text("description")),
-			Agents: o.list("agents"), Skills: o.list("skills"),
+			Agents: o.list("agents"), Skills: o.list("skills"), line: lines[id],
 		}}
-		if at := bytes.Index(text, []byte(`"`+id+`"`)); at >= 0 {
-			role.line = 1 + bytes.Count(text[:at], []byte("\n"))
-		}
 		role.unknown = slices.DeleteFunc(o.keys(), func(key string) bool {
 			return slices.Contains([]string{"label", "description", "agents", "skills"}, key)
 		})
@@ -217,6 +215,25 @@ func parseVFARoles(data []byte) (*vfaRoleList, error) {
 		list.roles = append(list.roles, role)
 	}
 	return list, nil
+}
+
+// roleLines returns the line on which each role starts. text is valid JSON.
+func roleLines(text []byte) map[string]int {
+	key := func(member element) string { return string(member.text[1:endOfString(member.text, 0)]) }
+	lines := map[string]int{}
+	members, _ := outline(text)
+	for _, member := range members {
+		if !bytes.HasPrefix(member.text, []byte(`"roles"`)) {
+			continue
+		}
+		roles, _ := outline(member.text)
+		for _, role := range roles {
+			if role.text[0] == '"' {
+				lines[key(role)] = member.line + role.line - 1
+			}
+		}
+	}
+	return lines
 }
 
 // A vfaTaxonomy is a maestro's routing table, of which only the guards matter here.

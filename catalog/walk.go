@@ -252,10 +252,10 @@ func (w *walk) readOpenCode(dir spot, name string) {
 	at, err := w.follow(dir.at.join(name), dir.trusted)
 	var settings *openCodeSettings
 	if err == nil {
-		settings, _, err = reader[openCodeSettings]{parseOpenCode, maxFileBytes, true}.read(w.scan, at, nil)
+		settings, _, err = indexReader(parseOpenCode, maxFileBytes).read(w.scan, at, nil)
 	}
 	if err != nil {
-		w.harvest.brokenIndex(shown, err, settings != nil)
+		w.harvest.skip(shown, "", err)
 	}
 	if settings == nil {
 		return

@@ -13,7 +13,7 @@ type Holds uint8
 const (
 	Agents   Holds = iota // a folder of agent files
 	Skills                // a folder of skill folders
-	Mixed                 // a folder with agents among other things
+	mixed                 // a folder with agents among other things
 	Plugin                // an installed plugin, in a folder named after its version
 	Settings              // a settings file that may define agents
 )
@@ -46,9 +46,9 @@ var userPlaces = []Place{
 	{".config/opencode/skills", Skills}, {".config/opencode/skill", Skills},
 	{".config/opencode/opencode.json", Settings}, {".config/opencode/opencode.jsonc", Settings},
 	// VS Code's profile on Linux, macOS and Windows.
-	{".config/Code/User/prompts", Mixed},
-	{"Library/Application Support/Code/User/prompts", Mixed},
-	{"AppData/Roaming/Code/User/prompts", Mixed},
+	{".config/Code/User/prompts", mixed},
+	{"Library/Application Support/Code/User/prompts", mixed},
+	{"AppData/Roaming/Code/User/prompts", mixed},
 }
 
 // ProjectPlaces returns the project around workDir, and the places that exist

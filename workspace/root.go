@@ -157,6 +157,9 @@ func confined[T any](r *Root, name string, op func(string) (T, error)) (T, error
 	if errors.Is(err, syscall.ELOOP) {
 		return none, refusal(name, ErrLinkLoop)
 	}
+	if errors.Is(err, syscall.ENXIO) { // a socket
+		return none, refusal(name, ErrNotRegular)
+	}
 	if _, fromSystem := errors.AsType[syscall.Errno](err); fromSystem || errors.Is(err, fs.ErrClosed) {
 		return none, refusal(name, err)
 	}

@@ -27,10 +27,11 @@ const (
 
 // A Value is a YAML node. Null is the empty scalar.
 type Value struct {
-	Kind   Kind
-	Text   string
-	Items  []Value
-	Fields Fields
+	Kind    Kind
+	Guessed bool // YAML refuses the field even by itself, so this is what it looks like
+	Text    string
+	Items   []Value
+	Fields  Fields
 }
 
 // A Field is one key of a map. Line counts from 1 within the header.
@@ -112,7 +113,7 @@ type Document struct {
 // merely opens with a horizontal rule has no header.
 func Split(text []byte) Document {
 	line, header, _ := bytes.Cut(skipPreamble(text), []byte("\n"))
-	if !isFence(line) || !opensWithKey(header) {
+	if !isFence(line) || !opensWithKey(header) && !fencesKnownKey(header) {
 		return Document{Body: text}
 	}
 	doc := Document{HasHeader: true, LinesAbove: bytes.Count(text[:len(text)-len(header)], []byte("\n"))}
@@ -152,6 +153,19 @@ func opensWithKey(header []byte) bool {
 		}
 	}
 	return true
+}
+
+// fencesKnownKey reports whether a host's key comes before a closing line, which
+// shows a header even when its first line is mistyped.
+func fencesKnownKey(header []byte) (known bool) {
+	for line := range bytes.Lines(header) {
+		if isFence(line) {
+			return known
+		}
+		key, _, ok := looseKey(string(line))
+		known = known || ok && Known(key)
+	}
+	return false
 }
 
 // A Header is parsed front matter.

@@ -78,10 +78,13 @@ func (c *chunk) value() (Value, error) {
 			return Value{}, err
 		}
 	}
-	if len(fields) == 1 {
+	// The library takes stray text below a bare key for its value.
+	if len(fields) == 1 && (!limitsTools(c.key) || c.inline != "" || fields[0].Value.Text == "") {
 		return fields[0].Value, nil
 	}
-	return c.asWritten(), nil
+	v := c.asWritten()
+	v.Guessed = true
+	return v, nil
 }
 
 // asWritten takes a field that YAML refuses for what it looks like.
@@ -106,7 +109,7 @@ func (c *chunk) asWritten() Value {
 	for _, line := range lines {
 		if key, rest, ok := looseKey(line); ok {
 			v.Fields = append(v.Fields, Field{key, c.line, Value{Text: trimQuotes(strings.TrimSpace(rest))}})
-		} else {
+		} else if strings.HasPrefix(line, "-") {
 			v.Items = append(v.Items, Value{Text: trimQuotes(strings.TrimLeft(line, "- \t"))})
 		}
 	}

@@ -1,0 +1,47 @@
+package catalog
+
+import "testing"
+
+func TestAManifestAddsAgentsAndHidesNone(t *testing.T) {
+	s := fileSet{
+		"books/.claude-plugin/plugin.json": `{"name": "books", "agents": ["./extra/listed.md", "./team", "./gone.md", "../../out.md"]}`,
+		"books/agents/unlisted.md":         markdown("unlisted"),
+		"books/extra/listed.md":            "Checks totals.\n",
+		"books/extra/notes-on-it.md":       "Not listed.\n",
+		"books/team/member.md":             "Checks dates.\n",
+		"../out.md":                        markdown("out"),
+	}.load(t)
+	equal(t, "agents", byProvider(s.Agents()), "books/listed books/member books/unlisted")
+	wantProblems(t, s.Problems())
+	wantProblems(t, sortProblems(s.remarks),
+		`books/.claude-plugin/plugin.json:0 warning: "../../out.md", but it leads outside`,
+		`books/.claude-plugin/plugin.json:0 warning: "./gone.md", but it does not exist`)
+}
+
+func TestAMarketplaceGroupsWhatItListsAndFetchesNothing(t *testing.T) {
+	s := fileSet{
+		".claude-plugin/marketplace.json": `{"plugins": [
+			{"name": "office", "source": "./", "agents": "./agents/clerk.md", "skills": ["./skills/csv"]},
+			{"name": "art", "source": "./", "skills": ["./skills/paint"]},
+			{"name": "far", "source": {"source": "github", "repo": "example/far"}, "agents": ["./x.md"]},
+			{"name": "farther", "source": "https://example.com/far.git", "agents": ["./x.md"]}]}`,
+		"agents/clerk.md":       markdown("clerk"),
+		"skills/csv/SKILL.md":   markdown("csv"),
+		"skills/paint/SKILL.md": markdown("paint"),
+	}.load(t)
+	wantProblems(t, append(s.Problems(), s.remarks...))
+	equal(t, "skills", byProvider(s.Skills()), "office/csv art/paint")
+	equal(t, "links", linksOf(s, "clerk"), "csv:plugin")
+}
+
+func TestCopilotManifestsCountFromTheTop(t *testing.T) {
+	s := fileSet{
+		"plugins/office/plugin.json": `{"name": "office", "extensions": {"com.example": {"agents": ["./agents/clerk.md"], "skills": ["./skills/csv/"]}}}`,
+		"agents/clerk.agent.md":      markdown("Clerk"),
+		"agents/other.agent.md":      markdown("Other"),
+		"skills/csv/SKILL.md":        markdown("csv"),
+	}.load(t)
+	wantProblems(t, append(s.Problems(), s.remarks...))
+	equal(t, "agents", byProvider(s.Agents()), "office/clerk mine/other")
+	equal(t, "links", linksOf(s, "clerk"), "csv:plugin")
+}

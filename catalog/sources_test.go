@@ -1,0 +1,70 @@
+package catalog
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func sourcesOf(s *Store) string {
+	var sources []string
+	for _, source := range s.Sources() {
+		sources = append(sources, fmt.Sprintf("%s(%s,%d,%d)", source.Name, source.Kind, source.Agents, source.Skills))
+	}
+	return strings.Join(sources, " ")
+}
+
+func TestWhichSourcesAreRead(t *testing.T) {
+	const cache = "home/.claude/plugins/cache/market/books/"
+	top := fileSet{
+		"vfa/package.json":                           `{"name": "@raishin/vanguard-frontier-agentic"}`,
+		"vfa/" + vfaAgents:                           `[{"id": "v", "path": "v"}]`,
+		"vfa/v/AGENT.md":                             "Body.",
+		"vfa/app/.git/HEAD":                          "",
+		"vfa/app/.claude/agents/deep/x.md":           markdown("x", "color: red"),
+		"vfa/app/.agents/skills/s/SKILL.md":          markdown("s"),
+		"vfa/app/src/agents/not-a-host.md":           markdown("not-a-host"),
+		"home/.claude/agents/x.md":                   markdown("x"),
+		"home/.codex/agents/c.toml":                  "developer_instructions = 'x'",
+		"home/.config/opencode/opencode.json":        `{"agent": {"o": {"prompt": "x"}}}`,
+		"home/.config/Code/User/prompts/k.agent.md":  markdown("k"),
+		"home/.config/Code/User/prompts/p.prompt.md": markdown("p"),
+		cache + "1.9.0/agents/old.md":                markdown("old"),
+		cache + "1.10.0/agents/new.md":               markdown("new"),
+		"named/agents/n.md":                          markdown("n"),
+		"again/named/agents/m.md":                    markdown("m"),
+	}.write(t)
+	workDir, home := filepath.Join(top, "vfa/app/src"), filepath.Join(top, "home")
+
+	s := Load(Options{WorkDir: workDir, HomeDir: home})
+	const found = "vfa(vfa,1,0) project(host,1,1) user(host,5,0)"
+	equal(t, "with none named", sourcesOf(s), found)
+	equal(t, "agents", byProvider(s.Agents()), "user/c user/k books/new user/o user/user:x vfa/v deep/x")
+	wantProblems(t, s.Problems())
+
+	named := Options{Catalogs: []string{"../../../named", top + "/again/named", top + "/named"}, WorkDir: workDir, HomeDir: home}
+	equal(t, "named", sourcesOf(Load(named)), "named(folder,1,0) named-2(folder,1,0)")
+	named.HostFolders = true
+	equal(t, "both", sourcesOf(Load(named)), "named(folder,1,0) named-2(folder,1,0) "+found)
+}
+
+func TestTheStarterCatalogStandsInForNoAgents(t *testing.T) {
+	s := Load(Options{WorkDir: "/", HomeDir: fileSet{".claude/skills/s/SKILL.md": markdown("s")}.write(t)})
+	equal(t, "sources", sourcesOf(s), "user(host,0,1) starter(starter,13,14)")
+	wantProblems(t, checkOf(s).Problems)
+	for _, agent := range s.Agents() {
+		if len(s.SkillsForAgent(agent.ID)) == 0 || contentOf(t, agent).Text == "" {
+			t.Errorf("%s lacks a skill or a prompt", agent.ID)
+		}
+	}
+}
+
+func TestABadSourceTakesNoOtherWithIt(t *testing.T) {
+	top := fileSet{"empty/README.md": "Nothing.", "file": "", "good/agents/a.md": markdown("a")}.write(t)
+	at := func(name string) string { return filepath.Join(top, name) }
+	s := loadFrom(at("missing"), at("file"), at("empty"), at("good"))
+	equal(t, "agents", idsOf(s.Agents()), "a")
+	wantProblems(t, s.Problems(),
+		at("missing")+":0 skipped: does not exist", at("file")+":0 skipped: cannot be opened", at("empty")+":0 warning: holds no agent")
+}

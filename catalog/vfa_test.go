@@ -1,0 +1,157 @@
+package catalog
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"roster/security"
+)
+
+const vfaFixture = "../testdata/vfa"
+
+// copyOfVFA returns a copy of the fixture, to be changed.
+func copyOfVFA(t *testing.T) string {
+	dir := filepath.Join(t.TempDir(), "vfa")
+	must(os.CopyFS(dir, os.DirFS(vfaFixture)))
+	return dir
+}
+
+func textOf(dir, name string) string {
+	data, err := os.ReadFile(filepath.Join(dir, name))
+	must(err)
+	return string(data)
+}
+
+func TestTheVFAFixtureIsSound(t *testing.T) {
+	s := loadFrom(vfaFixture)
+	equal(t, "sources", sourcesOf(s), "vfa(vfa,9,6)")
+	checkIDs(t, s.Agents(), s.Agent)
+	wantProblems(t, checkOf(s).Problems)
+}
+
+func TestTheTrapsOfVFA(t *testing.T) {
+	s, index := loadFrom(vfaFixture), map[string]*object{}
+	members, err := splitList([]byte(textOf(vfaFixture, vfaAgents)))
+	must(err)
+	for _, member := range members {
+		index[asObject(member.text).text("id")] = asObject(member.text)
+	}
+	written := func(id, key string) string { return strings.Join(strings.Fields(string(index[id].values[key])), "") }
+	const reviewer, guard = "acme-dns-review-agent", "acme-live-zone-change-guard-agent"
+
+	t.Run("companion_skills has four states", func(t *testing.T) {
+		for _, test := range []struct{ id, written, links string }{
+			{reviewer, `["acme-dns-review"]`, "acme-dns-review:declared"},
+			{guard, "null", "acme-live-zone-change-guard:convention"},
+			{"aws-task-automation-advisor-agent", "", "aws-task-automation-advisor:convention"},
+			{"acme-certificate-rotation-agent", "[]", ""},
+			{"hr-risk-triage-review-agent", "[]", "risk-taxonomy:required"},
+		} {
+			equal(t, test.id, written(test.id, "companion_skills"), test.written)
+			equal(t, test.id, linksOf(s, test.id), test.links)
+		}
+		skillIn(t, s, "acme-certificate-rotation") // which the convention would have found
+	})
+	t.Run("a guard may have no tier", func(t *testing.T) {
+		equal(t, "tier", written(guard, "execution_tier"), "")
+		equal(t, "guarded", agentIn(t, s, guard).Guarded, true)
+	})
+	t.Run("provider, folder and id differ", func(t *testing.T) {
+		equal(t, "agents", idsOf(s.AgentsByProvider("kubernetes")), "finops-kubernetes-rightsizer-agent")
+		equal(t, "path", skillIn(t, s, "risk-taxonomy").Path, "skills/cross-functional/risk-taxonomy/SKILL.md")
+	})
+	t.Run("a path is a folder, with or without a slash, or a file", func(t *testing.T) {
+		equal(t, "written", written(guard, "path"), `"agents/acme/`+guard+`/"`)
+		equal(t, "agent", agentIn(t, s, guard).Path, "agents/acme/"+guard+"/AGENT.md")
+		equal(t, "reference", s.MCPReferences()[0].Path, "mcp/official/acme-mcp-server.md")
+	})
+	t.Run("skills have a manifest of their own", func(t *testing.T) {
+		equal(t, "in the assets' manifest", strings.Contains(textOf(vfaFixture, vfaAssets), `"skills/`), false)
+		equal(t, "integrity", contentOf(t, skillIn(t, s, "acme-dns-review")).Integrity, Verified)
+	})
+	t.Run("front matter may not be YAML", func(t *testing.T) {
+		skill := skillIn(t, s, "acme-live-zone-change-guard")
+		equal(t, "invalid", parseMarkdown([]byte(textOf(vfaFixture, skill.Path))).warning != nil, true)
+		equal(t, "searched", strings.Contains(skill.Description, "Use when: a change"), true)
+	})
+	t.Run("metadata.json adds to the index and may disagree", func(t *testing.T) {
+		agent := agentIn(t, s, reviewer)
+		equal(t, "disagrees", strings.Contains(textOf(vfaFixture, "agents/acme/"+reviewer+"/metadata.json"), agent.Summary), false)
+		equal(t, "summary", agent.Summary, index[reviewer].text("summary"))
+		equal(t, "keywords", strings.Join(agent.Keywords, ", "), "zone file, CNAME, subdomain takeover")
+	})
+	t.Run("ids and URLs look like secrets", func(t *testing.T) {
+		agent := agentIn(t, s, "aws-task-automation-advisor-agent")
+		text := agent.ID + " " + strings.Join(agent.OfficialDocs, " ")
+		equal(t, "a naive rule matches", regexp.MustCompile(`sk-[\w-]{20}.*[A-Za-z0-9+/=]{41}`).MatchString(text), true)
+		equal(t, "cleaned", security.NewFilter().Clean(text), text)
+	})
+}
+
+func TestTheThreeGuardRules(t *testing.T) {
+	guarded := func(s *Store) string {
+		return idsOf(slices.DeleteFunc(slices.Clone(s.Agents()), func(a *Agent) bool { return !a.Guarded }))
+	}
+	const byTier, byID, byTaxonomy = "acme-certificate-rotation-agent", "acme-live-zone-change-guard-agent", "acme-model-promotion-gatekeeper-agent"
+	dir := copyOfVFA(t)
+	equal(t, "all three", guarded(loadFrom(dir)), byTier+" "+byID+" "+byTaxonomy)
+	must(os.RemoveAll(filepath.Join(dir, "tests")))
+	equal(t, "without taxonomies", guarded(loadFrom(dir)), byTier+" "+byID)
+	fileSet{vfaAgents: strings.ReplaceAll(textOf(dir, vfaAgents), "mutating-runtime", "static-review")}.writeTo(t, dir)
+	equal(t, "with the tier only in metadata.json", guarded(loadFrom(dir)), byTier+" "+byID)
+	equal(t, "outside VFA", guarded(fileSet{"agents/a.md": markdown(byID)}.load(t)), "")
+}
+
+func TestNamesGuardEqualsThePattern(t *testing.T) {
+	pattern := regexp.MustCompile(`(^|-)(live-|.+-guard|.+-destruction)`)
+	rapid.Check(t, func(t *rapid.T) {
+		id := rapid.StringMatching(`(live|-|-|guard|destruction|x){1,6}`).Draw(t, "id")
+		equal(t, id, namesGuard(id), pattern.MatchString(id))
+	})
+}
+
+func TestRolesRulesAndReferences(t *testing.T) {
+	s := loadFrom(vfaFixture)
+	equal(t, "a role's agents", idsOf(s.AgentsForRole("VFA:Acme-Network-Engineer")), "acme-dns-review-agent acme-live-zone-change-guard-agent acme-maestro-agent")
+	equal(t, "roles", len(s.Roles()), 2)
+	for _, role := range s.Roles() {
+		for _, agent := range s.Agents() {
+			equal(t, role.ID+" has "+agent.ID, slices.Contains(agent.Roles, role.ID), slices.Contains(role.Agents, agent.ID))
+		}
+	}
+	equal(t, "router", agentIn(t, s, "acme-maestro-agent").Router, true)
+	equal(t, "lifecycle", agentIn(t, s, "acme-legacy-dns-audit-agent").Lifecycle, "deprecated")
+
+	rule, _ := s.Rule("acme-citation-rule")
+	if body := contentOf(t, rule); body.Integrity != Verified || !strings.HasPrefix(body.Text, "# ") {
+		t.Errorf("the rule reads %+v", body)
+	}
+	reference, _ := s.MCPReference("acme-official-mcp-server")
+	if !slices.Contains(reference.Details, Detail{"vendor", "Acme"}) || !slices.Contains(reference.Details, Detail{"mutation_capable", "true"}) {
+		t.Errorf("the details are %v", reference.Details)
+	}
+}
+
+func TestABrokenVFAFileTakesNoOtherWithIt(t *testing.T) {
+	const reviewer = "agents/acme/acme-dns-review-agent/"
+	for _, test := range []struct{ name, text, problem, sources string }{
+		{vfaSkills, `[{"id": "cut`, ":1 skipped: cut short", "vfa(vfa,9,0)"},
+		{vfaAgents, `{"agents": []}`, ":1 skipped: must be a list", "vfa(vfa,0,6)"},
+		{vfaAgents, "[]\n[]", ":1 skipped: more follows", "vfa(vfa,0,6)"},
+		{vfaRoles, `{"roles": []}`, `:0 skipped: "roles" is not an object`, "vfa(vfa,9,6)"},
+		{vfaRoles, `{"roles": {"r": {"agents": 1}}}`, `:1 skipped: "agents" is not a list`, "vfa(vfa,9,6)"},
+		{vfaAssets, `{"algorithm": "md5"}`, ":0 skipped: only sha256", "vfa(vfa,9,6)"},
+		{reviewer + "metadata.json", "{", ":1 warning: not valid JSON", "vfa(vfa,9,6)"},
+		{reviewer + "AGENT.md", "---\ntools: Read\nBody.", ":1 skipped: never closed", "vfa(vfa,8,6)"},
+	} {
+		s := loadFrom(fileSet{test.name: test.text}.writeTo(t, copyOfVFA(t)))
+		wantProblems(t, s.Problems(), test.name+test.problem)
+		equal(t, test.name, sourcesOf(s), test.sources)
+	}
+}
