@@ -59,7 +59,7 @@ func parseCodex(text []byte) *definition {
 	}
 	prompt := []byte(agent.prompt())
 	d.signs.set(signPrompt, len(prompt) > 0)
-	d.signs.set(signAgentKey, agent.Description != "" || agent.DeveloperInstructions != "")
+	d.signs.set(signAgentKey, agent.Description != "" || agent.DeveloperInstructions != "" || len(bytes.TrimSpace(text)) == 0) // an emptied agent is reported
 	d.describe(agent.Name, agent.Description, agent.Model, prompt)
 	d.readOnly = strings.TrimSpace(agent.SandboxMode) == "read-only"
 	var skills []string

@@ -132,6 +132,7 @@ func TestABadFileIsOneProblemThatNamesTheCause(t *testing.T) {
 		{"agents/a.md", "", ":0 skipped: neither a description nor a prompt"},
 		{"agents/a.md", markdown("caf\xe9"), ":2 warning: not valid UTF-8"},
 		{"agents/+.md", markdown("'?'"), ":0 skipped: letter or digit"},
+		{"agents/a.toml", "", ":0 skipped: neither a description nor a prompt"},
 		{"agents/a.toml", "name = 'a'\ndescription = oops\n", ":2 skipped: Codex"},
 		{"agents/a.json", "{\n\"name\": \"a\",\n\"prompt\" \"x\"}", ":3 skipped: not valid JSON"},
 		{"agents/a.json", `{"prompt": "x", "tools": {"a": 1}}`, `:0 skipped: "tools" is not a list`},

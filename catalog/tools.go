@@ -3,6 +3,7 @@ package catalog
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"roster/catalog/internal/frontmatter"
 )
@@ -98,7 +99,7 @@ func toolNames(list string) []string {
 			plain.WriteByte(' ')
 		}
 	}
-	return strings.FieldsFunc(plain.String(), func(r rune) bool { return strings.ContainsRune(", \t\n[]'\"", r) })
+	return strings.FieldsFunc(plain.String(), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",[]'\"", r) })
 }
 
 // canEdit knows the file-editing tools of every host, since files use one

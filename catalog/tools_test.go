@@ -13,7 +13,7 @@ var limits = []string{
 	"tools: Read", "tools: Read, Grep", "tools: Read Bash(git log:*)", "tools: []", "tools:", `tools: ["read", "bank/*"]`,
 	"tools:\n  - Read\n  - Grep", "tools:\n- read_file", "tools: Read # not Write", "Tools: Read", `"tools": Read`,
 	"tools: {bash: true, edit: false}", "tools:\n  write: false\n  bash: true", "tools:\n  '*': false\n  read: true",
-	"allowed-tools: Read", "disallowedTools: Bash, Edit, Write", "readonly: true",
+	"allowed-tools: Read", "disallowedTools: Bash, Edit, Write", "disallowedTools: Bash,\u00a0Write,\u00a0Edit", "readonly: true",
 	"permission:\n  edit: deny", "permission:\n  edit:\n    '*': deny", "permission: deny",
 }
 

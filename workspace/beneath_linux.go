@@ -24,7 +24,7 @@ func (r *Root) openBeneath(name string, folder bool) (f *os.File, err error) {
 	}
 	err = errUndecided
 	_ = conn.Control(func(dir uintptr) { // it fails only if r is closed, which os.Root will say
-		switch fd, errno := unix.Openat2(int(dir), name, &how); errno { //nolint:errorlint // a bare errno
+		switch fd, errno := unix.Openat2(int(dir), name, &how); errno {
 		case nil:
 			f, err = os.NewFile(uintptr(fd), r.dir+"/"+name), nil
 		case unix.ENOENT:
