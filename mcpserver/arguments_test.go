@@ -29,7 +29,7 @@ func TestBadArgumentsSayWhatWouldWork(t *testing.T) {
 		{"search_agents", object{"provider": "acem"}, []string{"provider", "the nearest: acme"}},
 		{"search_agents", object{"harness": "claude"}, []string{"harness", "claude-code"}},
 		{"search_agents", object{"role": "netwrk"}, []string{"role", "network"}},
-		{"search_agents", object{"skill": "dns-reveiw"}, []string{"skill", "dns-review"}},
+		{"search_agents", object{"skill": "dns-reivew"}, []string{"skill", "dns-review"}},
 		{"search_agents", object{"provider": "../acme"}, []string{"provider", ".."}},
 		{"get_agent", nil, []string{"id is required"}},
 		{"get_agent", object{"id": "../../etc/passwd"}, []string{"id", ".."}},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -45,7 +46,7 @@ func decodeAll[T any](path string) (values []T, err error) {
 	defer f.Close()
 	for decoder := json.NewDecoder(f); ; {
 		var value T
-		if err := decoder.Decode(&value); err == io.EOF {
+		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
 			return values, nil
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)

@@ -33,7 +33,7 @@ func (m *Manager) Wait(ctx context.Context, id string, onOutput func(delta strin
 		return stored, m.cleanError(err)
 	}
 	for sent := 0; ; {
-		last := ctx.Err() != nil
+		last := isDone(ctx)
 		now, shown, grown := run.watch()
 		if onOutput == nil {
 			grown = nil // only the end is of interest
@@ -52,11 +52,13 @@ func (m *Manager) Wait(ctx context.Context, id string, onOutput func(delta strin
 	}
 }
 
+func isDone(ctx context.Context) bool { return ctx.Err() != nil }
+
 // waitStored is Wait for a run that is only on disk.
 func (m *Manager) waitStored(ctx context.Context, id string, onOutput func(string)) (Run, error) {
 	var output strings.Builder
 	for {
-		last := ctx.Err() != nil
+		last := isDone(ctx)
 		// The record is read first: if it is final, so is the output after it.
 		record, err := m.loadRecord(id)
 		if err != nil {

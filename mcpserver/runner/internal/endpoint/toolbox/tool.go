@@ -112,7 +112,8 @@ func (t Tool) fit(given arguments) (arguments, error) {
 		if !p.verbatim {
 			value = strings.TrimSpace(value)
 		}
-		if value == "" && !(isString && p.verbatim) || value == "null" && !isString {
+		mayBeEmpty := isString && p.verbatim
+		if value == "" && !mayBeEmpty || value == "null" && !isString {
 			if p.Required {
 				return nil, fmt.Errorf("%s needs the argument %q", t.Name, p.Name)
 			}
