@@ -19,6 +19,7 @@ const (
 	// handshake is over. A call that needs the catalog loads it at once.
 	handshakeHeadStart = 30 * time.Millisecond
 	maxLoggedProblems  = 5
+	largeCatalog       = 25_000 // entries, from which the live heap passes about 100 MiB
 )
 
 // snapshot is one version of the catalog, with its indexes. A request takes
@@ -110,7 +111,19 @@ func (s *snapshot) buildIndexes() {
 	s.skillIndex()
 }
 
+// collectSooner trades a little time for memory, unless GOGC was set. By default
+// the heap grows to twice what is live, which a large index is most of.
+func collectSooner() {
+	const defaultPercent, frugalPercent = 100, 30
+	if chosen := debug.SetGCPercent(frugalPercent); chosen != defaultPercent {
+		debug.SetGCPercent(chosen)
+	}
+}
+
 func (l *library) publish(next *snapshot) {
+	if len(next.Agents())+len(next.Skills()) >= largeCatalog {
+		collectSooner()
+	}
 	l.latest.Store(next)
 	l.log.Info("catalog loaded", "agents", len(next.Agents()), "skills", len(next.Skills()), "problems", len(next.Problems()))
 	skipped := next.skipped()

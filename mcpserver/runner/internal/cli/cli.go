@@ -87,7 +87,7 @@ func New(config backend.Config, host backend.Host) (backend.Backend, error) {
 	if len(config.Command) == 0 {
 		config.Command = []string{config.Kind}
 	}
-	if config.Model != "" && !modelName.MatchString(config.Model) {
+	if config.Model != "" && !isModelName(config.Model) {
 		return nil, fmt.Errorf("model %q is not a model's name", config.Model)
 	}
 	if config.APIKeyEnv != "" && config.APIKeyFile != "" {
@@ -107,7 +107,13 @@ func New(config backend.Config, host backend.Host) (backend.Backend, error) {
 
 // modelName admits names such as "opus[1m]", "ollama/qwen3:8b" and Vertex AI's
 // "claude-opus-4@20250514", and nothing that a CLI could take for a flag.
-var modelName = regexp.MustCompile(`^\w[\w.:/@+\[\]-]{0,255}$`)
+var modelName = regexp.MustCompile(`^\w[\w.:/@+\[\]-]*$`)
+
+// maxNameBytes bounds a model's name and a session's id. It is not in their
+// patterns, where a counted repeat would add a millisecond to every start.
+const maxNameBytes = 256
+
+func isModelName(name string) bool { return len(name) <= maxNameBytes && modelName.MatchString(name) }
 
 // namesProvider reports whether config gives an endpoint or a key. A key
 // variable that is empty gives none: a host's settings page passes one anyway.

@@ -86,7 +86,7 @@ func (r *run) endTurn() {
 }
 
 func (r *run) setSession(id string) {
-	if id != r.conversation.Session && sessionID.MatchString(id) {
+	if id != r.conversation.Session && isSessionID(id) {
 		r.conversation.Session = id
 		r.save()
 	}

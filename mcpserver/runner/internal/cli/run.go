@@ -45,7 +45,9 @@ type conversation struct {
 
 // sessionID admits what is safe in an argument list. Ids come from a child's
 // output and from the state folder.
-var sessionID = regexp.MustCompile(`^\w[\w-]{0,127}$`)
+var sessionID = regexp.MustCompile(`^\w[\w-]*$`)
+
+func isSessionID(id string) bool { return len(id) <= maxNameBytes && sessionID.MatchString(id) }
 
 func (c *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) error {
 	r, err := c.newRun(job, sink)
@@ -81,7 +83,7 @@ func (c *runner) newRun(job *backend.Job, sink backend.Sink) (*run, error) {
 		return c.kind.dropVars.MatchString(strings.ToUpper(name))
 	})
 	if job.Resume != nil {
-		if json.Unmarshal(job.Resume, &r.conversation) != nil || !sessionID.MatchString(r.conversation.Session) {
+		if json.Unmarshal(job.Resume, &r.conversation) != nil || !isSessionID(r.conversation.Session) {
 			return nil, fmt.Errorf("the earlier run has no %s session to continue; start a new run", c.kind.title)
 		}
 		r.save() // so that a follow-up that fails early can be continued too
@@ -121,7 +123,7 @@ func (r *run) model(canTake func(string) bool) string {
 		return r.config.Model
 	case wanted == "" || strings.EqualFold(wanted, "inherit"):
 		return ""
-	case modelName.MatchString(wanted) && canTake(wanted):
+	case isModelName(wanted) && canTake(wanted):
 		return wanted
 	}
 	r.sink.Note(fmt.Sprintf("The agent asks for the model %q, which this runner is not known to have; %s chose the model.", wanted, r.kind.title))
