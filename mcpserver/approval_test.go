@@ -51,7 +51,7 @@ func TestApprovalOnTheNewestRevision(t *testing.T) {
 		return resultOf[inputRequired](t, c.request("tools/call", params))
 	}
 	ask := func() string { return try(guardedTask, "", nil).RequestState }
-	requireParts(t, string(try(guardedTask, "", nil).InputRequests), "elicitation/create", guardAgent, "Notes on the safe use", "Delete the www record")
+	requireParts(t, string(try(guardedTask, "", nil).InputRequests), "elicitation/create", guardAgent, "Notes on the safe use", "Runner: handoff", "Delete the www record")
 
 	for _, response := range notAgreed {
 		if got := try(guardedTask, ask(), response); !got.IsError {

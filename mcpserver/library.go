@@ -114,7 +114,7 @@ func (s *snapshot) buildIndexes() {
 // collectSooner trades a little time for memory, unless GOGC was set. By default
 // the heap grows to twice what is live, which a large index is most of.
 func collectSooner() {
-	const defaultPercent, frugalPercent = 100, 30
+	const defaultPercent, frugalPercent = 100, 20
 	if chosen := debug.SetGCPercent(frugalPercent); chosen != defaultPercent {
 		debug.SetGCPercent(chosen)
 	}

@@ -43,7 +43,7 @@ func (s *Server) promptBrief(ctx context.Context, arguments map[string]string) (
 		return "", err
 	}
 	brief, err := s.runs.Brief(agent, in.Task)
-	if !errors.Is(err, runner.ErrNeedsApproval) {
+	if _, needsApproval := errors.AsType[*runner.ApprovalError](err); !needsApproval {
 		return brief, err
 	}
 	if err := s.approvals.elicit(ctx, runner.Request{Agent: agent, Task: in.Task}, err); err != nil {

@@ -88,10 +88,13 @@ func (s *Server) start(ctx context.Context, in RunRequest, approve approver) (id
 	}
 	request := runner.Request{Agent: agent, Task: in.Task, Runner: in.Runner, Workdir: in.Workdir, Access: in.Access, ContinueRun: in.ContinueRun}
 	id, err = s.runs.Start(request)
-	if !errors.Is(err, runner.ErrNeedsApproval) {
+	refusal, needsApproval := errors.AsType[*runner.ApprovalError](err)
+	if !needsApproval {
 		return id, err
 	}
-	if err := approve(ctx, request, err); err != nil {
+	shown := request
+	shown.Runner, shown.Workdir = refusal.Runner, refusal.Workdir
+	if err := approve(ctx, shown, err); err != nil {
 		return "", err
 	}
 	request.Approved = true

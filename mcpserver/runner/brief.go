@@ -43,10 +43,10 @@ type brief struct {
 
 // Brief returns the text with which the calling assistant takes on an agent
 // and, if there is one, a task. It refuses a modified agent and, with an error
-// that matches ErrNeedsApproval, a guarded one that is not in ApprovedAgents.
+// that is an *ApprovalError, a guarded one that is not in ApprovedAgents.
 func (m *Manager) Brief(agent Agent, task string) (string, error) {
 	task, err := cleanTask(task)
-	if err = cmp.Or(err, m.checkIntegrity(agent), m.checkApproval(agent, false)); err != nil {
+	if err = cmp.Or(err, m.checkIntegrity(agent), m.checkApproval(agent, false, "", "")); err != nil {
 		return "", m.cleanError(err)
 	}
 	b := brief{

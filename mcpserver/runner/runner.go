@@ -9,7 +9,6 @@
 package runner
 
 import (
-	"errors"
 	"time"
 
 	"roster/mcpserver/runner/internal/backend"
@@ -83,9 +82,17 @@ type Run struct {
 	Error     string
 }
 
-// ErrNeedsApproval matches the refusal of a guarded agent. A caller that can
-// ask a person may do so, and repeat the request with Approved set.
-var ErrNeedsApproval = errors.New("the agent needs a person's approval")
+// An ApprovalError is the refusal of a guarded agent. A caller that can ask a
+// person may do so, and repeat the request with Approved set.
+type ApprovalError struct {
+	// Runner and Workdir are those that the run would use, with the defaults
+	// filled in. Either is empty if it would use none.
+	Runner, Workdir string
+
+	message string
+}
+
+func (e *ApprovalError) Error() string { return e.message }
 
 // Supervise returns at once, unless this process was started as a run's
 // watchdog; then it does that work and exits. It must be the first call in

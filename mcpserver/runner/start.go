@@ -34,7 +34,7 @@ type plan struct {
 // Start checks a request and starts its run, which goes on until it ends, is
 // cancelled or the Manager is closed. A handoff has ended when Start returns.
 //
-// An error means that nothing was started. It matches ErrNeedsApproval only if
+// An error means that nothing was started. It is an *ApprovalError only if
 // every other check has passed, so nobody is asked to approve in vain.
 func (m *Manager) Start(req Request) (id string, err error) {
 	p, err := m.plan(req)
@@ -44,7 +44,7 @@ func (m *Manager) Start(req Request) (id string, err error) {
 	run := m.newRun(p)
 	ctx, cancel := context.WithCancelCause(m.ctx)
 	run.cancel = cancel
-	if err := m.admit(run, m.checkApproval(req.Agent, req.Approved)); err != nil {
+	if err := m.admit(run, m.checkApproval(req.Agent, req.Approved, p.runner.name, p.workdir)); err != nil {
 		cancel(nil)
 		return "", m.cleanError(err)
 	}
@@ -136,15 +136,15 @@ func (m *Manager) checkIntegrity(agent Agent) error {
 		what, m.configName(), leaveToOperator)
 }
 
-func (m *Manager) checkApproval(agent Agent, approved bool) error {
+func (m *Manager) checkApproval(agent Agent, approved bool, runner, workdir string) error {
 	listed := m.opts.ApprovedAgents
 	if !agent.Guarded || approved || containsFold(listed, agent.ID) || agent.Qualified != "" && containsFold(listed, agent.Qualified) {
 		return nil
 	}
-	return &rewordedError{fmt.Sprintf("agent %q is guarded: it acts on live systems and needs a person's approval, so nothing was run. "+
+	return &ApprovalError{runner, workdir, fmt.Sprintf("agent %q is guarded: it acts on live systems and needs a person's approval, so nothing was run. "+
 		"The person who operates Roster can approve one run by answering the question that `roster run` asks on their terminal, "+
 		"or every run by adding %q to approved_agents in %s. %s",
-		agent.ID, cmp.Or(agent.Qualified, agent.ID), m.configName(), leaveToOperator), ErrNeedsApproval}
+		agent.ID, cmp.Or(agent.Qualified, agent.ID), m.configName(), leaveToOperator)}
 }
 
 // leaveToOperator ends each refusal that a model with file access could lift.

@@ -108,11 +108,11 @@ func TestGuardedAgent(t *testing.T) {
 		_, briefErr := m.Brief(guard, "Fail over.")
 		for _, err := range []error{startErr, briefErr} {
 			wantError(t, err, "guarded", `"vfa:db-guard" to approved_agents`, "not do it for them")
-			if !errors.Is(err, ErrNeedsApproval) {
-				t.Errorf("%v is not ErrNeedsApproval", err)
+			if !errors.As(err, new(*ApprovalError)) {
+				t.Errorf("%v is not an ApprovalError", err)
 			}
 		}
-		if _, err := m.Start(Request{Agent: guard, Task: "Fail over.", Workdir: ".."}); err == nil || errors.Is(err, ErrNeedsApproval) {
+		if _, err := m.Start(Request{Agent: guard, Task: "Fail over.", Workdir: ".."}); err == nil || errors.As(err, new(*ApprovalError)) {
 			t.Errorf("a request that would fail anyway gave %v", err)
 		}
 		if runs := m.Recent(1); len(runs) > 0 {
