@@ -3,9 +3,11 @@ package catalog
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
 )
 
 // codexAgent is an agent in Codex's TOML.
@@ -36,8 +38,35 @@ func (a codexAgent) prompt() string {
 	return text
 }
 
+// maxTOMLParts bounds a file's keys and values, since the decoder's time grows
+// with the square of their number.
+const maxTOMLParts = 8000
+
+// hasTooManyParts leaves mistakes of syntax to the decoder, which stops at them too.
+func hasTooManyParts(text []byte) bool {
+	if len(text) <= maxTOMLParts {
+		return false
+	}
+	parts := 0
+	var count func(*unstable.Node)
+	count = func(node *unstable.Node) {
+		parts++
+		for children := node.Children(); parts <= maxTOMLParts && children.Next(); {
+			count(children.Node())
+		}
+	}
+	var parser unstable.Parser
+	for parser.Reset(text); parts <= maxTOMLParts && parser.NextExpression(); {
+		count(parser.Expression())
+	}
+	return parts > maxTOMLParts
+}
+
 func decodeCodex(text []byte) (codexAgent, error) {
 	var agent codexAgent
+	if hasTooManyParts(text) {
+		return agent, &fault{cause: fmt.Sprintf("it has over %d keys and values", maxTOMLParts), mend: "keep only the agent's own settings in it"}
+	}
 	err := toml.Unmarshal(text, &agent)
 	if err == nil {
 		return agent, nil

@@ -51,6 +51,7 @@ func TestOtherHazardsAreOneProblem(t *testing.T) {
 		{"agents/up", "-> ..", ":0 skipped: loop"},
 		{"agents/deep.json", `{"prompt": ` + deep, ":0 skipped: levels deep"},
 		{"agents/deep.toml", "a = " + deep, ":1 skipped: levels deep"},
+		{"agents/wide.toml", "a" + strings.Repeat(".a", maxTOMLParts) + " = 1", ":0 skipped: over 8000 keys"},
 		{".claude-plugin/plugin.json", deep, ":0 warning: levels deep"},
 		{"opencode.json", deep, ":0 skipped: levels deep"},
 		{"opencode.jsonc", "// ] \"\n/* } */" + deep, ":0 skipped: levels deep"},

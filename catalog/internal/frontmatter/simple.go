@@ -16,7 +16,7 @@ const (
 // faster than the YAML library: maps, lists of scalars, scalars on one line and
 // evenly indented block scalars. It gives up on anything else.
 func parseSimple(text string) (Fields, bool) {
-	if !printable(text) || strings.Count(text, "\n") > maxLines {
+	if text != "" && !strings.HasSuffix(text, "\n") || !printable(text) || strings.Count(text, "\n") > maxLines {
 		return nil, false
 	}
 	p := simpleParser{rest: text}

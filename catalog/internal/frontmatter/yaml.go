@@ -66,15 +66,19 @@ func checkTokens(tokens token.Tokens) error {
 	if len(tokens) > maxTokens {
 		return fmt.Errorf("%w: it has over %d parts", ErrTooComplex, maxTokens)
 	}
-	depth := 0
+	depth, dashes := 0, 0
 	for _, t := range tokens {
+		// "- - - x" nests without brackets or indentation.
+		if dashes++; t.Type != token.SequenceEntryType && t.Type != token.MappingKeyType || t.Prev == nil || t.Prev.Position.Line != t.Position.Line {
+			dashes = 0
+		}
 		switch t.Type {
 		case token.SequenceStartType, token.MappingStartType:
 			depth++
 		case token.SequenceEndType, token.MappingEndType:
 			depth = max(depth-1, 0)
 		}
-		if depth > maxDepth {
+		if depth+dashes > maxDepth {
 			return errTooDeep()
 		}
 	}
