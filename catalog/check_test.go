@@ -50,6 +50,11 @@ func TestCheckGivesFileLineCauseAndMend(t *testing.T) {
 	}
 }
 
+func TestALongCauseIsNeverCutInsideASecret(t *testing.T) {
+	padding := strings.Repeat("word ", maxCauseBytes/len("word ")-4)
+	equal(t, "clipped", clip(padding+fakeToken, maxCauseBytes), padding+"…")
+}
+
 func TestCheckFindsDanglingIDsInVFA(t *testing.T) {
 	s := fileSet{
 		vfaAgents:    "[\n" + `{"id": "a", "path": "a", "companion_skills": ["no-skill"]}]`,

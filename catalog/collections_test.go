@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"roster/security"
 )
@@ -73,6 +74,9 @@ func TestThePublicCollections(t *testing.T) {
 
 	s := checkStable(t, dirs)
 	equal(t, "all together", [...]int{len(s.Agents()), len(s.Skills())}, [...]int{agents, skills})
+	if wait := rest(NewLoader(Options{Catalogs: dirs}).load().visited, false) + glanceEvery; wait > 4*time.Second {
+		t.Errorf("without notifications, a change could wait %v for the next poll", wait)
+	}
 	for _, agent := range s.Agents() {
 		if agent.Summary == "" || contentOf(t, agent).Text == "" {
 			t.Errorf("%s lacks a summary or a prompt", agent.ID)

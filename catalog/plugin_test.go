@@ -4,14 +4,15 @@ import "testing"
 
 func TestAManifestAddsAgentsAndHidesNone(t *testing.T) {
 	s := fileSet{
-		"books/.claude-plugin/plugin.json": `{"name": "books", "agents": ["./extra/listed.md", "./team", "./gone.md", "../../out.md"]}`,
+		"books/.claude-plugin/plugin.json": `{"name": "books", "agents": ["./extra/listed.md", "./docs/aside.md", "./team", "./gone.md", "../../out.md"]}`,
 		"books/agents/unlisted.md":         markdown("unlisted"),
 		"books/extra/listed.md":            "Checks totals.\n",
 		"books/extra/notes-on-it.md":       "Not listed.\n",
+		"books/docs/aside.md":              "Checks names.\n",
 		"books/team/member.md":             "Checks dates.\n",
 		"../out.md":                        markdown("out"),
 	}.load(t)
-	equal(t, "agents", byProvider(s.Agents()), "books/listed books/member books/unlisted")
+	equal(t, "agents", byProvider(s.Agents()), "books/aside books/listed books/member books/unlisted")
 	wantProblems(t, s.Problems())
 	wantProblems(t, sortProblems(s.remarks),
 		`books/.claude-plugin/plugin.json:0 warning: "../../out.md", but it leads outside`,

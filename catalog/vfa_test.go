@@ -32,6 +32,7 @@ func TestTheVFAFixtureIsSound(t *testing.T) {
 	s := loadFrom(vfaFixture)
 	equal(t, "sources", sourcesOf(s), "vfa(vfa,9,6)")
 	checkIDs(t, s.Agents(), s.Agent)
+	equal(t, "the first harness", s.Harnesses()[0], Count{harnessClaude, 9, 6})
 	wantProblems(t, checkOf(s).Problems)
 }
 

@@ -13,12 +13,12 @@ const (
 	// settleTime lets an editor or a checkout finish a burst of writes.
 	settleTime = 100 * time.Millisecond
 	// restPerEntry spaces full passes by the size of the sources. A pass costs
-	// about 5 µs for each entry of a folder, so this holds it to 0.5% of a core.
-	restPerEntry = time.Millisecond
+	// about 5 µs for each entry of a folder, so this holds it to 2% of a core.
+	restPerEntry = 250 * time.Microsecond
 	minRest      = 2 * time.Second
 	// notifiedRest slows the passes when notifications come too. They go on for
 	// the file systems that send none, such as network shares.
-	notifiedRest = 3
+	notifiedRest = 12
 )
 
 // Watch calls changed with each new snapshot, until ctx ends. It starts from
@@ -26,8 +26,8 @@ const (
 //
 // On Linux the kernel reports changes, and they show within about a second at
 // any size. Elsewhere, and past the system's limit on watches, Watch polls: every
-// two or three seconds for up to a few thousand files, and more slowly beyond
-// that, so as to stay under 1% of a core.
+// two to four seconds for up to a few thousand files, and more slowly beyond
+// that, so as to stay within about 2% of a core.
 func (l *Loader) Watch(ctx context.Context, changed func(*Store)) {
 	n := &notifier{}
 	defer n.close()
