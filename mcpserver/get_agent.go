@@ -14,10 +14,6 @@ var getAgentTool = declaration{
 	params:      []param{agentIDParam, offsetParam},
 }
 
-// maxFieldBytes bounds a summary or a set of notes beside a full page of text.
-// The entry's resource has them whole.
-const maxFieldBytes = 8000
-
 type getAgentInput struct {
 	ID     string `json:"id"`
 	Offset int    `json:"offset"`
@@ -40,6 +36,7 @@ type agentOutput struct {
 	Integrity     catalog.Integrity `json:"integrity"`
 	Prompt        string            `json:"prompt"`
 	NextOffset    *int              `json:"next_offset,omitempty"`
+	Hint          string            `json:"hint,omitempty"`
 }
 
 func (s *Server) getAgent(ctx context.Context, in getAgentInput) (agentOutput, error) {
@@ -50,15 +47,8 @@ func (s *Server) getAgent(ctx context.Context, in getAgentInput) (agentOutput, e
 	part, err := pageOf(out.Prompt, in.Offset)
 	out.Prompt, out.NextOffset = part.text, part.next()
 	out.Summary, out.SecurityNotes = s.bounded(out.Summary), s.bounded(out.SecurityNotes)
+	out.Skills, out.Hint = boundedList(out.Skills, "skills", "skills_for_agent")
 	return out, err
-}
-
-// bounded returns text as it is, or shortened if it passes maxFieldBytes.
-func (s *Server) bounded(text string) string {
-	if len(text) <= maxFieldBytes {
-		return text
-	}
-	return s.brief(text, maxFieldBytes)
 }
 
 func (s *Server) wholeAgent(snap *snapshot, id string) (agentOutput, error) {
@@ -108,6 +98,7 @@ func (out agentOutput) markdown() string {
 	if out.Guarded {
 		d.field("guarded", "it acts on live systems, so a person must agree before it is run or followed")
 	}
+	d.paragraph(out.Hint)
 	d.paragraph("## Prompt")
 	d.paragraph(out.Prompt)
 	d.continuation("get_agent", out.NextOffset)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"roster/catalog"
 )
@@ -37,6 +38,7 @@ type skillOutput struct {
 	Integrity  catalog.Integrity `json:"integrity"`
 	Content    string            `json:"content"`
 	NextOffset *int              `json:"next_offset,omitempty"`
+	Hint       string            `json:"hint,omitempty"`
 }
 
 func (s *Server) getSkill(ctx context.Context, in getSkillInput) (skillOutput, error) {
@@ -47,6 +49,10 @@ func (s *Server) getSkill(ctx context.Context, in getSkillInput) (skillOutput, e
 	part, err := pageOf(out.Content, in.Offset)
 	out.Content, out.NextOffset = part.text, part.next()
 	out.Summary = s.bounded(out.Summary)
+	var moreFiles, moreAgents string
+	out.Files, moreFiles = boundedList(out.Files, "files", "the resource "+skillsURI+out.ID)
+	out.UsedBy, moreAgents = boundedList(out.UsedBy, "used_by", "search_agents with this skill")
+	out.Hint = strings.TrimSpace(moreFiles + " " + moreAgents)
 	return out, err
 }
 
@@ -92,6 +98,7 @@ func (out skillOutput) markdown() string {
 	d.field("files", out.Files...)
 	d.field("used by", out.UsedBy...)
 	d.field("integrity", string(out.Integrity))
+	d.paragraph(out.Hint)
 	d.paragraph("## " + cmp.Or(out.File, "Instructions"))
 	d.paragraph(out.Content)
 	d.continuation("get_skill", out.NextOffset)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-
-	"github.com/goccy/go-json"
 )
 
 var listCatalogTool = declaration{
@@ -53,25 +51,12 @@ func (s *Server) listCatalog(_ context.Context, in listCatalogInput) (catalogOut
 		return out, nil
 	}
 	items := s.items(snap, in.Kind)
-	if in.Offset > len(items) {
-		return out, fmt.Errorf("offset %d is past the end of %s, which has %s", in.Offset, in.Kind, count(len(items), "item"))
-	}
 	if in.Kind == "runners" && len(items) == 0 {
 		out.Hint = noRunnerHint
 	}
-	end := in.Offset
-	for size := 0; end < len(items); end++ {
-		encoded, err := json.Marshal(items[end])
-		if err != nil {
-			return out, err
-		}
-		if size += len(encoded); size > pageChars && end > in.Offset {
-			out.NextOffset = &end
-			break
-		}
-	}
-	out.Items = items[in.Offset:end]
-	return out, nil
+	var err error
+	out.Items, out.NextOffset, err = listPage(items, in.Offset, in.Kind)
+	return out, err
 }
 
 const noRunnerHint = "No runner is configured, so run_agent hands the agent's brief back for you to carry out."

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/goccy/go-json"
 )
 
 // pageChars keeps a result, which holds its page twice, under the 50,000
@@ -69,4 +71,46 @@ func advance(text string, n int) (size, count int) {
 		count++
 	}
 	return len(text), count
+}
+
+// listPage returns the items from offset on that fit in a page, at least one,
+// and the offset of the rest, if any remain. what names the list in an error.
+func listPage[T any](items []T, offset int, what string) (part []T, next *int, err error) {
+	if offset > len(items) {
+		return nil, nil, fmt.Errorf("offset %d is past the end of %s, which has %s", offset, what, count(len(items), "item"))
+	}
+	for end, size := offset, 0; end < len(items); end++ {
+		encoded, err := json.Marshal(items[end])
+		if err != nil {
+			return nil, nil, err
+		}
+		if size += len(encoded); size > pageChars && end > offset {
+			return items[offset:end], &end, nil
+		}
+	}
+	return items[offset:], nil, nil
+}
+
+// maxFieldBytes bounds each text or list that stands beside a full page. The
+// entry's resource has them whole.
+const maxFieldBytes = 8000
+
+// bounded returns text as it is, or shortened if it passes maxFieldBytes.
+func (s *Server) bounded(text string) string {
+	if len(text) <= maxFieldBytes {
+		return text
+	}
+	return s.brief(text, maxFieldBytes)
+}
+
+// boundedList returns as much of a field's list as fits in maxFieldBytes. If
+// that is not all, hint says so, and that whole has the rest.
+func boundedList(list []string, field, whole string) (kept []string, hint string) {
+	size := 0
+	for i, name := range list {
+		if size += len(name) + len(`"",`); size > maxFieldBytes {
+			return list[:i], fmt.Sprintf("%s has only the first %d of %d; %s lists them all.", field, i, len(list), whole)
+		}
+	}
+	return list, ""
 }

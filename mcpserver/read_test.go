@@ -150,6 +150,40 @@ func TestALongListIsPaged(t *testing.T) {
 	}
 }
 
+func TestAHugePluginStillGivesResultsThatHostsAccept(t *testing.T) {
+	const many, hostLimit = 200, 50_000
+	long := strings.Repeat("wordy-", 9)
+	files := map[string]string{".claude-plugin/plugin.json": `{"name": "everything"}`}
+	for i := range many {
+		name := fmt.Sprint(long, i)
+		files["agents/"+name+".md"] = markdownFile(name, "Has every skill.", "Body.")
+		files["skills/"+name+"/SKILL.md"] = markdownFile(name, strings.Repeat("Helps. ", 40), "Body.")
+		files["skills/"+long+"0/"+strings.Repeat(long+"/", 4)+name] = "A file."
+	}
+	c := connect(t, folderOf(t, files))
+	id := object{"id": long + "0"}
+	for _, tool := range []string{"get_agent", "get_skill", "skills_for_agent"} {
+		if result := c.call(tool, id); result.IsError || max(len(result.text()), len(result.Structured)) > hostLimit {
+			t.Errorf("%s gives %d bytes of text and %d of structure: %.200s", tool, len(result.text()), len(result.Structured), result.text())
+		}
+	}
+	requireParts(t, c.call("get_agent", id).text(), "of 200; skills_for_agent")
+	requireParts(t, c.call("get_skill", id).text(), "of 201; the resource roster://skills/"+long+"0", "of 200; search_agents")
+	whole := resultOf[resourceResult](t, c.request("resources/read", object{"uri": skillsURI + long + "0"})).Contents[0].Text
+	if listed := strings.Count(whole, strings.Repeat(long+"/", 4)); listed != many {
+		t.Errorf("the resource lists %d files, want %d", listed, many)
+	}
+
+	var paged []string
+	for next := new(0); next != nil; {
+		out := answer[agentSkillsOutput](c, "skills_for_agent", object{"id": long + "0", "offset": *next})
+		paged, next = append(paged, each(out.Skills, func(s linkedSkill) string { return s.ID })...), out.NextOffset
+	}
+	if len(paged) != many || len(slices.Compact(paged)) != many {
+		t.Errorf("the pages hold %d skills, want each of %d once", len(paged), many)
+	}
+}
+
 func TestWhatIsSoundIsServedBesideWhatIsBroken(t *testing.T) {
 	dir := writeTree(t, sampleCatalog(t), map[string]string{"catalog/skills.json": `[{"id":`})
 	missing := filepath.Join(t.TempDir(), "gone")

@@ -16,6 +16,7 @@ import (
 const (
 	catalogURI    = "roster://catalog"
 	agentsURI     = "roster://agents/"
+	skillsURI     = "roster://skills/"
 	rolesURI      = "roster://roles/"
 	rulesURI      = "roster://rules/"
 	referencesURI = "roster://mcp-references/"
@@ -36,7 +37,7 @@ func (s *Server) families() []family {
 		{agentsURI, "agent", "An agent's details and prompt",
 			func() []string { return agentIDs(current().Agents()) },
 			func(id string) (string, error) { return markdownOf(s.wholeAgent(current(), id)) }},
-		{"roster://skills/", "skill", "A skill's details and instructions",
+		{skillsURI, "skill", "A skill's details and instructions",
 			func() []string { return skillIDs(current().Skills()) },
 			func(id string) (string, error) { return markdownOf(s.wholeSkill(current(), id, "")) }},
 		{rolesURI, "role", "The agents and skills of a role",

@@ -11,19 +11,22 @@ var skillsForAgentTool = declaration{
 	name:        "skills_for_agent",
 	title:       "List an agent's skills",
 	description: "List the skills linked to an agent. If it has none, suggests some by search, kept apart. Read one with get_skill.",
-	params:      []param{agentIDParam},
+	params:      []param{agentIDParam, offsetParam},
 }
 
 const maxSuggestedSkills = 5
 
 type skillsForAgentInput struct {
-	ID string `json:"id"`
+	ID     string `json:"id"`
+	Offset int    `json:"offset"`
 }
 
 type agentSkillsOutput struct {
-	ID        string        `json:"id"`
-	Skills    []linkedSkill `json:"skills"`
-	Suggested []linkedSkill `json:"suggested"`
+	ID         string        `json:"id"`
+	Total      int           `json:"total"`
+	Skills     []linkedSkill `json:"skills"`
+	Suggested  []linkedSkill `json:"suggested"`
+	NextOffset *int          `json:"next_offset,omitempty"`
 }
 
 type linkedSkill struct {
@@ -45,13 +48,16 @@ func (s *Server) skillsForAgent(_ context.Context, in skillsForAgentInput) (agen
 		query := agent.Name + " " + shorten(agent.Summary, maxQueryBytes)
 		suggestions, _ = snap.skillIndex().Search(search.Query{Text: query, Limit: maxSuggestedSkills})
 	}
+	skills, next, err := listPage(each(links, s.linkedSkill), in.Offset, "skills")
 	return agentSkillsOutput{
 		ID:     agent.ID,
-		Skills: each(links, s.linkedSkill),
+		Total:  len(links),
+		Skills: skills,
 		Suggested: each(suggestions, func(hit search.Hit) linkedSkill {
 			return s.linkedSkill(catalog.SkillLink{Skill: snap.Skills()[hit.Doc]})
 		}),
-	}, nil
+		NextOffset: next,
+	}, err
 }
 
 func (s *Server) linkedSkill(link catalog.SkillLink) linkedSkill {
@@ -65,7 +71,7 @@ func (s *Server) linkedSkill(link catalog.SkillLink) linkedSkill {
 
 func (out agentSkillsOutput) markdown() string {
 	var d document
-	d.line("%s has %s.", out.ID, count(len(out.Skills), "linked skill"))
+	d.line("%s has %s.", out.ID, count(out.Total, "linked skill"))
 	for _, skill := range out.Skills {
 		d.line("- **%s** %s (link: %s): %s", skill.ID, skill.Name, skill.Link, skill.Summary)
 	}
@@ -75,5 +81,6 @@ func (out agentSkillsOutput) markdown() string {
 	for _, skill := range out.Suggested {
 		d.line("- **%s** %s: %s", skill.ID, skill.Name, skill.Summary)
 	}
+	d.continuation("skills_for_agent", out.NextOffset)
 	return d.String()
 }
