@@ -1,13 +1,13 @@
 package mcpserver
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/goccy/go-json"
 
@@ -104,7 +104,7 @@ func paramNames(params []param) string {
 
 // check returns the argument as the handler should see it: an int or a string.
 func (p param) check(raw json.RawMessage) (any, error) {
-	absent := len(raw) == 0 || bytes.Equal(raw, []byte("null"))
+	absent := len(raw) == 0 || string(raw) == "null" || string(raw) == `""`
 	if p.kind == integerParam {
 		if absent {
 			return p.preset, nil
@@ -137,12 +137,10 @@ func (p param) checkString(text string) (string, error) {
 	}
 	switch p.kind {
 	case nameParam:
-		if slices.Contains(strings.Split(text, "/"), "..") {
-			return "", fmt.Errorf(`%s must be a name from the catalog, not a path with ".." in it`, p.name)
-		}
-		return strings.TrimSpace(text), security.ValidateArgument(p.name, text)
+		name := strings.TrimFunc(text, func(r rune) bool { return unicode.Is(unicode.Zs, r) })
+		return name, security.ValidateArgument(p.name, name)
 	case choiceParam:
-		if choice := strings.ToLower(text); slices.Contains(p.choices, choice) {
+		if choice := strings.ToLower(strings.TrimSpace(text)); slices.Contains(p.choices, choice) {
 			return choice, nil
 		}
 		return "", fmt.Errorf("%s must be one of %s, not %s", p.name, strings.Join(p.choices, ", "), quote(text))

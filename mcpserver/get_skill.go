@@ -71,7 +71,7 @@ func (s *Server) wholeSkill(snap *snapshot, id, file string) (skillOutput, error
 			return skillOutput{}, fmt.Errorf("skill %s cannot be read: %w", skill.ID, err)
 		}
 	} else if content, err = skill.ReadFile(file); err != nil {
-		return skillOutput{}, fmt.Errorf("file %s of skill %s cannot be read: %w%s", quote(file), skill.ID, err, nearestOf(file, files))
+		return skillOutput{}, fmt.Errorf("file of skill %s: %w%s", skill.ID, err, nearestOf(file, files))
 	}
 	return skillOutput{
 		ID:        skill.ID,

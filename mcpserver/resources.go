@@ -47,13 +47,13 @@ func (s *Server) families() []family {
 			func() []string { return documentIDs(current().Rules()) },
 			func(id string) (string, error) {
 				snap := current()
-				return snap.readDocument("rule", id, snap.Rule, snap.Rules())
+				return snap.readDocument("rule", "rules", id, snap.Rule, snap.Rules())
 			}},
 		{referencesURI, "mcp-reference", "The catalog's notes on another MCP server",
 			func() []string { return documentIDs(current().MCPReferences()) },
 			func(id string) (string, error) {
 				snap := current()
-				return snap.readDocument("MCP reference", id, snap.MCPReference, snap.MCPReferences())
+				return snap.readDocument("MCP reference", "mcp_references", id, snap.MCPReference, snap.MCPReferences())
 			}},
 		{"roster://runs/", "run", "A run and its whole output",
 			func() []string {
@@ -142,10 +142,10 @@ func (s *snapshot) readRole(id string) (string, error) {
 	return d.String(), nil
 }
 
-func (s *snapshot) readDocument(noun, id string, find func(string) (*catalog.Document, bool), all []*catalog.Document) (string, error) {
+func (s *snapshot) readDocument(noun, kind, id string, find func(string) (*catalog.Document, bool), all []*catalog.Document) (string, error) {
 	found, ok := find(id)
 	if !ok {
-		return "", s.unknown(noun, id, documentIDs(all), "list_catalog lists them")
+		return "", s.unknownOfKind(noun, kind, id, documentIDs(all))
 	}
 	content, err := found.Read()
 	if err != nil {

@@ -63,7 +63,7 @@ func (s *Server) Start(ctx context.Context, request RunRequest, ask func(questio
 	if err := checkArguments(runAgentTool.params, request, &in); err != nil {
 		return "", err
 	}
-	return s.start(ctx, in.RunRequest, func(_ context.Context, request runner.Request, refusal error) error {
+	id, err = s.start(ctx, in.RunRequest, func(_ context.Context, request runner.Request, refusal error) error {
 		switch {
 		case ask == nil:
 			return refusal
@@ -72,6 +72,7 @@ func (s *Server) Start(ctx context.Context, request RunRequest, ask func(questio
 		}
 		return nil
 	})
+	return id, forPerson(err)
 }
 
 // approver returns nil if a person agrees to request. If nobody can be asked,

@@ -68,7 +68,7 @@ type searchable struct {
 
 func (s *Server) search(snap *snapshot, in searchInput, pool searchable) (searchOutput, error) {
 	if skipped := snap.skipped(); pool.size == 0 && len(skipped) > 0 {
-		return searchOutput{}, fmt.Errorf("no %s is loaded: %s", pool.noun, firstFew(skipped))
+		return searchOutput{}, fmt.Errorf("no %s is loaded, and loading skipped this: %s", pool.noun, firstFew(skipped))
 	}
 	if err := pool.filterBy(snap, in); err != nil {
 		return searchOutput{}, err
@@ -85,10 +85,12 @@ func (s *Server) search(snap *snapshot, in searchInput, pool searchable) (search
 	case len(hits) > 0:
 	case total > 0:
 		out.Hint = fmt.Sprintf("offset %d is past the last result.", in.Offset)
+	case pool.size == 0:
+		out.Hint = fmt.Sprintf("The catalog has %s and %s.", count(len(snap.Agents()), "agent"), count(len(snap.Skills()), "skill"))
 	case len(pool.keep) > 0:
 		out.Hint = "Nothing is left by these filters. Drop one, or use other words."
-	case pool.size > 0:
-		out.Hint = strings.TrimSpace("Try other words: name the technology and the job. list_catalog shows what there is. " + out.Hint)
+	default:
+		out.Hint = strings.TrimSpace("Try other words: name the technology and the job. A search with no words lists all there is. " + out.Hint)
 	}
 	return out, nil
 }
@@ -155,7 +157,7 @@ func (s *Server) hitOf(entry *catalog.Entry, guarded bool, matched []string) sea
 	room := maxMatchedBytes
 	for _, word := range matched {
 		if room -= len(word) + len(", "); room >= 0 || len(hit.Matched) == 0 {
-			hit.Matched = append(hit.Matched, word)
+			hit.Matched = append(hit.Matched, s.brief(word, maxMatchedBytes))
 		}
 	}
 	room = hitBytes - len(hit.markdown())

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/goccy/go-json"
 	"pgregory.net/rapid"
 )
 
@@ -22,7 +23,7 @@ func TestSearch(t *testing.T) {
 	}{
 		{"search_agents", object{"query": "Why is `SELECT *` so slow? (see\n\x1b[31mlog\x1b[0m)"}, []string{sqlAgent}},
 		{"search_agents", nil, []string{guardAgent, dnsAgent, sqlAgent}},
-		{"search_agents", object{"provider": "ACME", "query": nil, "role": ""}, []string{guardAgent, dnsAgent}},
+		{"search_agents", object{"provider": "ACME", "query": nil, "role": "", "limit": "", "offset": nil}, []string{guardAgent, dnsAgent}},
 		{"search_agents", object{"harness": "codex"}, []string{sqlAgent}},
 		{"search_agents", object{"role": "network", "query": "dangling"}, []string{dnsAgent}},
 		{"search_agents", object{"skill": "dns-review", "limit": 1.0, "offset": 1}, []string{dnsAgent}},
@@ -102,4 +103,53 @@ func TestTheStarterCatalogSaysHowToAddARealOne(t *testing.T) {
 		t.Errorf("the first hit is %+v", hit)
 	}
 	requireParts(t, out.Hint, "--catalog")
+}
+
+func TestASearchOfWhatTheCatalogLacksSaysWhatItHas(t *testing.T) {
+	c := connect(t, folderOf(t, map[string]string{"skills/scales/SKILL.md": markdownFile("scales", "How to play scales.", "Body.")}))
+	requireParts(t, answer[searchOutput](c, "search_agents", object{"query": "scales"}).Hint, "0 agents and 1 skill")
+	c.refused("search_agents", object{"role": "pianist"}, "the catalog has none")
+}
+
+func TestAnUnspacedQueryStillGivesASmallPage(t *testing.T) {
+	query := strings.Repeat("优化数据库查询性能", 20)
+	files := map[string]string{}
+	for i := range defaultLimit {
+		files[fmt.Sprintf("agents/a%d.md", i)] = markdownFile(fmt.Sprint("a", i), query, "Body.")
+	}
+	if text := connect(t, folderOf(t, files)).call("search_agents", object{"query": query}).text(); len(text) > 4000 || strings.Count(text, "[matched") != defaultLimit {
+		t.Errorf("a default page has %d bytes:\n%s", len(text), text)
+	}
+}
+
+// The agents of each pair differ only in the mark, and the marked one is first by id.
+func TestTheCatalogsMarksReachTheRanking(t *testing.T) {
+	files := map[string]string{"agents/c-keyed-agent/metadata.json": `{"routing_keywords": ["harpsichord"]}`}
+	var index []object
+	for id, summary := range map[string]string{
+		"x-maestro-agent": "Tunes pianos.", "y-special-agent": "Tunes pianos.",
+		"x-retired-agent": "Keeps bees.", "y-current-agent": "Keeps bees.",
+		"c-keyed-agent": "Mends instruments.",
+	} {
+		entry := object{"id": id, "name": id, "type": "agent", "provider": "acme", "summary": summary, "path": "agents/" + id}
+		if id == "x-retired-agent" {
+			entry["lifecycle"] = "deprecated"
+		}
+		index, files["agents/"+id+"/AGENT.md"] = append(index, entry), "Body of "+id
+	}
+	encoded, err := json.Marshal(index)
+	if err != nil {
+		t.Fatal(err)
+	}
+	files["catalog/agents.json"] = string(encoded)
+	c := connect(t, folderOf(t, files))
+	for query, want := range map[string][]string{
+		"tune my piano": {"y-special-agent", "x-maestro-agent"},
+		"keeping bees":  {"y-current-agent", "x-retired-agent"},
+		"harpsichord":   {"c-keyed-agent"},
+	} {
+		if got := hitIDs(answer[searchOutput](c, "search_agents", object{"query": query})); !slices.Equal(got, want) {
+			t.Errorf("%q finds %v, want %v", query, got, want)
+		}
+	}
 }

@@ -96,6 +96,8 @@ func TestTextSaysAllThatStructuredContentDoes(t *testing.T) {
 				for _, member := range value {
 					walk(member)
 				}
+			case float64:
+				requireParts(t, result.text(), fmt.Sprint(value))
 			case string:
 				requireParts(t, result.text(), strings.TrimSpace(value))
 			}
@@ -116,4 +118,25 @@ func TestTextSaysAllThatStructuredContentDoes(t *testing.T) {
 	check("get_run", nil)
 	check("run_agent", object{"id": sqlAgent, "task": "do:fail"})
 	check("get_run", nil)
+}
+
+func TestStructuredContentIsEnoughToWriteTheText(t *testing.T) {
+	c := connect(t, setup{runner: true})
+	requireTextFrom(c, "search_agents", object{"query": "dns zone", "limit": 1}, searchOutput{noun: "agent"})
+	requireTextFrom(c, "get_agent", object{"id": guardAgent}, agentOutput{})
+	requireTextFrom(c, "skills_for_agent", object{"id": sqlAgent}, agentSkillsOutput{})
+	requireTextFrom(c, "get_skill", object{"id": "dns-review", "file": "references/records.md"}, skillOutput{})
+	requireTextFrom(c, "list_catalog", nil, catalogOutput{})
+	requireTextFrom(c, "run_agent", object{"id": sqlAgent, "task": "do:fail"}, runOutput{})
+	requireTextFrom(c, "get_run", nil, recentRunsOutput{})
+}
+
+// requireTextFrom decodes a call's structured content over out, which holds
+// only what the caller itself knows, and requires that it gives the same text.
+func requireTextFrom[T output](c *client, tool string, arguments object, out T) {
+	c.t.Helper()
+	result := c.call(tool, arguments)
+	if err := json.Unmarshal(result.Structured, &out); err != nil || out.markdown() != result.text() {
+		c.t.Errorf("%s: the text is\n%s\nand its structure (%v) gives\n%s", tool, result.text(), err, out.markdown())
+	}
 }

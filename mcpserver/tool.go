@@ -107,7 +107,7 @@ func (s *Server) Call(ctx context.Context, name string, arguments any) (text str
 	}
 	out, err := s.tools[i].call(ctx, encoded)
 	if err != nil {
-		return "", nil, err
+		return "", nil, forPerson(err)
 	}
 	if structured, err = json.MarshalWithOption(out, json.DisableHTMLEscape()); err != nil {
 		return "", nil, err
