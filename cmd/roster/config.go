@@ -2,10 +2,8 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
@@ -46,25 +44,8 @@ func readConfig(path string) (configFile, error) {
 	if err != nil {
 		return config, fmt.Errorf("reading the configuration: %w", err)
 	}
-	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&config)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		var each []error
-		for _, key := range unknown.Errors {
-			line, _ := key.Position()
-			each = append(each, fmt.Errorf("%s:%d: unknown key %s", path, line, strings.Join(key.Key(), ".")))
-		}
-		return config, errors.Join(each...)
-	}
-	if invalid, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := invalid.Position()
-		cause := strings.TrimPrefix(invalid.Error(), "toml: ")
-		if key := invalid.Key(); len(key) > 0 {
-			cause = strings.Join(key, ".") + ": " + cause
-		}
-		return config, fmt.Errorf("%s:%d: %s", path, line, cause)
-	}
-	if err != nil {
-		return config, fmt.Errorf("%s: %w", path, err)
+	if err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&config); err != nil {
+		return config, explainConfig(path, data, err)
 	}
 	return config, nil
 }
