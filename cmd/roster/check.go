@@ -56,7 +56,7 @@ func (a *app) checkCommand() *cobra.Command {
 It exits 1 if an entry was skipped or a file or manifest fails its hash.`,
 		Example: `  roster check --catalog .
   roster check --catalog . --strict --json`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(*cobra.Command, []string) error {
 			s, err := a.settings()
 			if err != nil {

@@ -52,7 +52,7 @@ in / and with a short PATH, and search it. Do the same with the command that
 each host has registered. It calls no model, and exits 1 if a check fails.`,
 		Example: `  roster doctor
   roster doctor --catalog ~/src/agents --runner claude`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx, stop := untilSignal(command.Context())
 			defer stop()

@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"roster/cmd/roster/internal/hosts"
 	"roster/mcpserver/runner"
+	"roster/security"
 	"roster/workspace"
 )
 
@@ -55,17 +57,18 @@ func (a *app) launch(s settings) (hosts.Launch, error) {
 	add("--log-level", f.logLevel)
 
 	if f.runner != "" {
-		program, err := a.runnerProgram(s.runs.Runners[f.runner])
+		chosen := s.runs.Runners[s.runs.DefaultRunner]
+		program, err := a.runnerProgram(chosen)
 		if err != nil {
 			return hosts.Launch{}, err
 		}
-		add("--runner", f.runner)
+		add("--runner", s.runs.DefaultRunner)
 		add("--runner-command", program)
 		add("--model", f.model)
 		add("--base-url", f.baseURL)
 		add("--api-key-env", f.apiKeyEnv)
 		if f.apiKeyFile != "" {
-			add("--api-key-file", s.runs.Runners[f.runner].APIKeyFile)
+			add("--api-key-file", chosen.APIKeyFile)
 		}
 		if f.allowEdit {
 			args = append(args, "--allow-edit")
@@ -119,8 +122,15 @@ func isGoRunBinary(path string) bool {
 // refuseSecrets keeps keys out of a host's file, and so off a command line.
 func (a *app) refuseSecrets() error {
 	const mend = "put the key in a file, and give --api-key-file"
-	if address, err := url.Parse(a.flags.baseURL); err == nil && address.User != nil {
-		return usagef("--base-url holds a user or password; %s", mend)
+	if address, err := url.Parse(a.flags.baseURL); err == nil {
+		if address.User != nil {
+			return usagef("--base-url holds a user or password; %s", mend)
+		}
+		for name := range address.Query() {
+			if security.IsSecretName(strings.ReplaceAll(name, "-", "_")) {
+				return usagef("--base-url holds a secret, as its parameter %s; %s", name, mend)
+			}
+		}
 	}
 	for _, flag := range []struct{ name, value string }{
 		{"--model", a.flags.model}, {"--base-url", a.flags.baseURL}, {"--api-key-env", a.flags.apiKeyEnv},

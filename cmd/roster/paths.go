@@ -44,6 +44,9 @@ func (r pathResolver) program(path string) string {
 	return r.absolute(path)
 }
 
+// isRoot reports whether path, which is clean, is the root of a file system.
+func isRoot(path string) bool { return filepath.IsAbs(path) && filepath.Dir(path) == path }
+
 // defaultConfigPath is "" where the user has no configuration folder.
 func defaultConfigPath() string {
 	dir, err := os.UserConfigDir()

@@ -50,3 +50,21 @@ func (a *app) versionCommand() *cobra.Command {
 		},
 	}
 }
+
+// noArguments is for the commands to which a person may try to give a folder.
+func noArguments(command *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return usagef("%s takes no arguments, and got %q; a catalog is named with --catalog DIR", command.Name(), args[0])
+	}
+	return nil
+}
+
+// withUsage replaces the error of check, which only counts, with the command's form.
+func withUsage(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if check(command, args) != nil {
+			return usagef("usage: roster %s", command.Use)
+		}
+		return nil
+	}
+}

@@ -28,7 +28,7 @@ With no runner, nothing is run and the agent's brief is printed.`,
 		Example: `  roster run code-reviewer "Review main.go" --runner claude
   git diff | roster run code-reviewer - --runner codex
   roster run test-writer "Cover parse.go" --runner claude --allow-edit --access edit`,
-		Args:              cobra.MinimumNArgs(2),
+		Args:              withUsage(cobra.MinimumNArgs(2)),
 		ValidArgsFunction: a.completeID(new(false)),
 		RunE: func(command *cobra.Command, args []string) error {
 			request.ID, request.Task = args[0], strings.Join(args[1:], " ")
@@ -68,6 +68,9 @@ func (a *app) run(ctx context.Context, request mcpserver.RunRequest) error {
 	id, err := server.Start(ctx, request, ask)
 	if err != nil {
 		return err
+	}
+	if a.flags.allowEdit && request.Access == "" {
+		a.note("This run only reads. --allow-edit lets a run ask to edit, and --access edit asks.")
 	}
 	run, err := a.stream(ctx, runs, id)
 	if err != nil {
@@ -112,17 +115,19 @@ func (a *app) stream(ctx context.Context, runs *runner.Manager, id string) (runn
 	return run, err
 }
 
+func (a *app) note(text string) {
+	fmt.Fprintln(a.stderr, a.styleFor(a.stderr).yellow("note:"), text)
+}
+
 // report says on stderr how a run ended.
 func (a *app) report(run runner.Run) error {
-	style := a.styleFor(a.stderr)
 	for _, note := range run.Notes {
-		fmt.Fprintln(a.stderr, style.yellow("note:"), note)
+		a.note(note)
 	}
 	switch {
-	case run.Status == runner.Handoff:
-		fmt.Fprintln(a.stderr, "Nothing was run: this is the agent's brief. Choose a runner with --runner.")
+	case run.Status == runner.Handoff: // its note has said so
 	case run.Status == runner.Completed:
-		fmt.Fprintln(a.stderr, style.dim("run "+run.ID+" completed"))
+		fmt.Fprintln(a.stderr, a.styleFor(a.stderr).dim("run "+run.ID+" completed"))
 	case run.Error == "":
 		return fmt.Errorf("run %s %s", run.ID, run.Status)
 	default:

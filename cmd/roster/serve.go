@@ -20,7 +20,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Example: `  roster serve --catalog ~/src/agents
   roster serve --runner claude --workdir ~/src/shop --allow-edit
   roster serve --runner openai --base-url http://127.0.0.1:11434/v1 --model qwen3-coder`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: a.serve,
 	}
 }

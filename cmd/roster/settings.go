@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"roster/catalog"
@@ -21,6 +23,8 @@ type settings struct {
 	runs     runner.Options
 	logLevel slog.Level
 }
+
+const rootAdvice = "; a desktop host starts servers in the root folder, so give the full path of the folder that you mean"
 
 func (a *app) settings() (settings, error) {
 	f := a.flags
@@ -39,6 +43,9 @@ func (a *app) settings() (settings, error) {
 	if absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR); err != nil && (f.config != "" || !absent) {
 		return s, err
 	}
+	if _, configured := config.Runners[f.runner]; !configured {
+		f.runner = strings.ToLower(f.runner) // as typed in a settings page: "Claude", "OpenAI"
+	}
 	beside := pathResolver{base: filepath.Dir(path), home: home}
 
 	s.catalog = catalog.Options{
@@ -46,6 +53,12 @@ func (a *app) settings() (settings, error) {
 		HostFolders: f.hostFolders || config.HostFolders,
 		WorkDir:     cwd,
 		HomeDir:     home,
+	}
+	if i := slices.IndexFunc(s.catalog.Catalogs, isRoot); i >= 0 {
+		return s, usagef("the catalog folder is %s, the whole disk%s", s.catalog.Catalogs[i], rootAdvice)
+	}
+	if i := slices.IndexFunc(f.workdirs, func(dir string) bool { return !filepath.IsAbs(dir) && isRoot(here.absolute(dir)) }); i >= 0 {
+		return s, usagef("--workdir %s would allow the whole disk%s", f.workdirs[i], rootAdvice)
 	}
 	s.runs = runner.Options{
 		DefaultRunner:  cmp.Or(f.runner, config.DefaultRunner),

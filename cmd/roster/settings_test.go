@@ -77,8 +77,16 @@ func TestBadConfigurationNamesItsCause(t *testing.T) {
 	for config, want := range map[string]string{
 		"\ncatalog = []":                        "config.toml:2: unknown key catalog",
 		"[runners.a]\nkind = 'claude'\nmodl=''": "config.toml:3: unknown key runners.a.modl",
-		"catalogs = 'one'":                      "config.toml:1: catalogs",
-		"catalogs = [\"C:\\Users\"]":            "config.toml:1:",
+		"catalogs = 'one'":                      "config.toml:1: catalogs: expected a list",
+		"[limits]\nmax_runs = '4'":              "config.toml:2: limits.max_runs: expected a whole number",
+		"[limits]\nrun_timeout = 30":            "limits.run_timeout: expected text in quotes",
+		"allow_modified = 'true'":               "allow_modified: expected true or false",
+		"[runners]\nkind = 'claude'":            "runners.kind: expected a table",
+		"default_runner = claude":               "text goes in quotes",
+		"\ncatalogs = ['é', “x”]":               "config.toml:2: unexpected character U+201C",
+		"allow_modified\u00a0= true":            "U+00A0",
+		"catalogs = [":                          "config.toml:1:",
+		"catalogs = [\"C:\\Users\"]":            "single quotes",
 		"[limits]\nrun_timeout = 'soon'":        `run_timeout must be a length of time`,
 		"[runners.a]\ncommand = [1]":            "runners.a.command must be a string or a list of strings",
 	} {
@@ -113,5 +121,12 @@ func TestFlagsBeatTheEnvironmentWhichBeatsTheFile(t *testing.T) {
 	want := runner.Config{Kind: "openai", Model: "large", APIKeyFile: filepath.Join(home, "key")}
 	if got := s.runs.Runners["local"]; err != nil || !reflect.DeepEqual(got, want) || s.runs.DefaultRunner != "local" {
 		t.Errorf("the runner is %+v, %v; want %+v", got, err, want)
+	}
+}
+
+func TestARunnersKindIsTakenInAnyCase(t *testing.T) {
+	s, _, err := settingsFrom(t, "[runners.claude]\nkind = 'claude'\nmodel = 'large'", flags{runner: "Claude"})
+	if err != nil || len(s.runs.Runners) != 1 || s.runs.DefaultRunner != "claude" {
+		t.Errorf("the default is %q of %+v, %v", s.runs.DefaultRunner, s.runs.Runners, err)
 	}
 }

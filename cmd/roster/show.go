@@ -17,7 +17,7 @@ func (a *app) showCommand() *cobra.Command {
 		Short: "Print an agent or a skill, whole",
 		Example: `  roster show code-reviewer
   roster show --skill review-checklist --json`,
-		Args:              cobra.ExactArgs(1),
+		Args:              withUsage(cobra.ExactArgs(1)),
 		ValidArgsFunction: a.completeID(&skill),
 		RunE: func(command *cobra.Command, args []string) error {
 			server, runs, err := a.openDefault()

@@ -142,10 +142,9 @@ func TestARunOf81Seconds(t *testing.T) {
 	program := s.write("runner", "#!/bin/sh\nfor i in $(seq 81); do echo second $i; sleep 1; done\n")
 	c := s.serve("--runner", "command", "--runner-command", program)
 	var page run
-	start := time.Now()
 	c.call("run_agent", args{"id": "code-reviewer", "task": "Count"}, &page)
-	if took := time.Since(start); page.Status != "running" || took > 50*time.Second {
-		t.Fatalf("after %v the run is %s", took, page.Status)
+	if page.Status != "running" || strings.Contains(page.Output, "second 60") {
+		t.Fatalf("the first reply has the run %s, after:\n%s", page.Status, page.Output)
 	}
 	joined := page.Output
 	for page.NextOffset != nil {
