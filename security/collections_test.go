@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 )
@@ -85,15 +84,11 @@ func TestRedactionSparesTheCollections(t *testing.T) {
 }
 
 func TestTheMarkupFilterSparesTheCollections(t *testing.T) {
-	mentionsMarkup := regexp.MustCompile(`</?(think(ing)?|tool_call|function_calls)>|<function=|<invoke name=`)
 	files, changed := collections(t), 0
-	for _, f := range files {
-		if run(NewFilter(), StreamOptions{}, chunksOf(f.text, 509)...).text == NewFilter().Clean(f.text) {
-			continue
-		}
-		changed++
-		if t.Logf("%s changes", f.name); !mentionsMarkup.MatchString(f.text) {
-			t.Errorf("%s has no markup", f.name)
+	for _, f := range files { // some have markup, but only in code
+		if run(NewFilter(), StreamOptions{}, chunksOf(f.text, 509)...).text != NewFilter().Clean(f.text) {
+			changed++
+			t.Errorf("%s changes", f.name)
 		}
 	}
 	t.Logf("the markup filter changes %d of %d files", changed, len(files))

@@ -132,6 +132,7 @@ func TestOrdinaryTextIsNotRedacted(t *testing.T) {
 		"PublicKeyToken=" + random(1, hexChars, 16), "0x" + random(1, hexChars+"ABCDEF", 40), "postgres://app:test@localhost",
 		armor("BEGIN", "PRIVATE KEY") + "\n...\n" + armor("END", "PRIVATE KEY"), "key: " + random(1, hexChars, 32), "max_tokens: 100000",
 		"postgres://user:password@db/shop", "postgres://postgres:postgres@db", "https://${USER}:${PASS}@host", "ssh://git@host:22/a", "http://host:8080/@me",
+		"https://host:8080?email=ada@example.com", "https://host:8080#ada@home", "uses: docker://alpine:3.19@sha256:" + random(1, hexChars, 64),
 		"It starts with " + armor("BEGIN", "PRIVATE KEY") + " and ends with " + armor("END", "PRIVATE KEY") + ".",
 	} {
 		if got := runSplit(t, NewFilter(), StreamOptions{}, text).text; got != text {

@@ -32,6 +32,11 @@ func (s *scan) urlPassword(from, i int) {
 		len(password) < shortestKnown && letter.all(password) {
 		return
 	}
+	// Neither is "host:8080?to=me@home", nor an image's tag before its digest.
+	if port := digit.skip(password, 0); port > 0 && port <= len("65535") && strings.IndexAny(password, "?#") == port ||
+		strings.HasPrefix(authority[at:], "@sha256:") {
+		return
+	}
 	// A password may hold "@" itself, so the host starts after the last one.
 	for j := at; j < n && !(bracket | quote).has(authority[j]) && authority[j] != ','; j++ {
 		if authority[j] == '@' {

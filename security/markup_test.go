@@ -2,6 +2,7 @@ package security
 
 import (
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -214,6 +215,7 @@ func TestOrdinaryTextIsNotMarkup(t *testing.T) {
 		"Vec<u8>", "if a < b {", "a <", "x <t", "Vec<u8", "a[i]", "xs[", "a <| b |> c", "<b>bold</b> <br/>", "<example>x</example>",
 		"usage: tool [OPTIONS] [ARGS]...", "[TODO] and [link](url)", "<functional> <thinker> <parameters>", "<function>", "ask the assistant",
 		"analysis of the logs", "<xsl:template name=\"a\">", "日本語<タグ>", "<|im_start|>", "<\n",
+		`<suite><parameter name="browser" value="firefox"/><test name="a"/></suite>`,
 		`{"name": "Ada", "age": 36}`, `{"name":"f","parameters":{"type":"object"}}`, `See {"name":"f","parameters":{"a":1}}`,
 		"`a\n<think>`", "`` ` <think> ``", "`a\\` and `<think>`", "```<tool_call>\n```", "```\n~~~\n<think>\n    ```\n<think>",
 	} {
@@ -267,6 +269,41 @@ func TestMarkup(t *testing.T) {
 				t.Errorf("calls = %+v", got.calls)
 			}
 		})
+	}
+}
+
+// In each text, «…» stands around what is hidden.
+func TestProseAfterAnOpenerIsKept(t *testing.T) {
+	hidden := regexp.MustCompile(`(?s)«.*?»`)
+	for _, marked := range []string{
+		"Does it emit «<think>»? It does.",
+		"1. Parse «<think>»-blocks first\n2. Then the rest",
+		"| tag | use |\n|---|---|\n|«<think>»|reasoning|\n\nMore.",
+		"Both («<think>»/«<thinking>») hold reasoning.",
+		"模型会输出«<think>»标签，请去掉。",
+		"It emits «<think>» tags:\n\n```\n<think>\nplan\n</think>\n```\nMore.",
+		"Open with «<think>» first.\n\nThen plan.\n\nClose with «</think>» at the end.",
+		"The form is «<parameter=NAME>VALUE and so on.»\n\nMore.\n\nAnd more.",
+		"It writes «<tool_call>{ and so on.»\n\n- More\n- And more",
+		"It writes «<tool_call>{\"name\": …»\n\n## More",
+		"It writes «<tool_call>{\"name\": …»\n\n日本語。",
+
+		// These are no mentions.
+		"Done.«<think>Now I should»",
+		"Done.\n«<think>用户想要»",
+		"好的«<think>用户想要</think>»答案",
+		"Hi «<think> plan\n\nand more\n  </think>» there",
+		"Hi «<parameter=content>one\n\ntwo</parameter>» there",
+		"Hi «<parameter=content>one\n\ntwo</function>» there",
+		"Hi «<function=write><parameter=content>one\n\ntwo»",
+		"Hi «<invoke name=\"f\"><parameter name=\"k\" value=\"v\"/></invoke>» there",
+	} {
+		in, want := strings.NewReplacer("«", "", "»", "").Replace(marked), hidden.ReplaceAllString(marked, "")
+		for _, options := range []StreamOptions{{}, {HoldTurn: true}} {
+			if got := runSplit(t, NewFilter(), options, in).text; got != want {
+				t.Errorf("%q with %+v gave %q, want %q", in, options, got, want)
+			}
+		}
 	}
 }
 

@@ -202,6 +202,8 @@ var floods = map[string]string{
 	"function openers":  "<function=a>",
 	"wrappers":          "<tool_call>",
 	"mentions":          "a <think> b ",
+	"orphan values":     "<parameter=b>c\n\n",
+	"mentioned pairs":   "a <think> b\n\nc </think> ",
 	"open values":       "<function=a><parameter=b>",
 	"unclosed values":   "<function=a><parameter=b>c</function>",
 	"open strings":      `<tool_call>{"a":"\"</tool_call>`,
@@ -218,20 +220,23 @@ var floods = map[string]string{
 
 // The filters count the bytes that they look at, so this needs no clock.
 func TestWorkIsLinear(t *testing.T) {
-	stepsPerByte := func(unit string, size int) float64 {
+	check := func(name string, size, chunkSize int) {
 		s := NewFilter().NewStream(StreamOptions{})
-		for _, chunk := range chunksOf(strings.Repeat(unit, size/len(unit)), 5) {
+		for _, chunk := range chunksOf(strings.Repeat(floods[name], size/len(floods[name])), chunkSize) {
 			s.Write(chunk)
 		}
 		s.Close()
-		return float64(s.markup.Steps+max(0, s.redactor.steps-maxCredit)) / float64(size)
-	}
-	for name, unit := range floods {
-		for _, size := range []int{32 << 10, 256 << 10} {
-			if got := stepsPerByte(unit, size); got > creditPerByte+12 {
-				t.Errorf("%s: %.1f steps for each of %d bytes", name, got, size)
-			}
+		if got := float64(s.markup.Steps+max(0, s.redactor.steps-maxCredit)) / float64(size); got > creditPerByte+12 {
+			t.Errorf("%s: %.1f steps for each of %d bytes", name, got, size)
 		}
+	}
+	for name := range floods {
+		check(name, 32<<10, 5)
+		check(name, 256<<10, 5)
+	}
+	// This size is past every limit on what is held.
+	for _, name := range []string{"angles", "backticks", "open values"} {
+		check(name, 8<<20, 4096)
 	}
 }
 

@@ -1,6 +1,9 @@
 package markup
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // A body is an argument that is being read: a tag's value, or JSON.
 //
@@ -12,15 +15,22 @@ type body struct {
 	depth    int    // of nested parameters, or of brackets
 	quote    string // what ends the current string
 	fallback int    // the first place where it could end, or 0
+	blank    int    // the first blank line in a value that belongs to no call, or 0
 }
 
 // inValue reads the value of a parameter. Its proper end is the closer that
-// balances its opener and has more call markup, or nothing, after it.
+// balances its opener and has more call markup, or nothing, after it. A parameter
+// with no call before it and no closer after it takes only its paragraph.
 func (f *Filter) inValue() bool {
 	v := &f.block.body
 	for ; f.cursor < f.end(); f.cursor++ {
 		if f.cursor-f.pos >= maxBody {
 			return f.overflow()
+		}
+		if v.blank == 0 && len(f.block.calls) == 0 && f.cursor > f.pos && strings.HasPrefix(f.from(f.cursor-1), "\n\n") {
+			if v.blank = f.cursor - 1; f.cursor < f.searchedTo {
+				return f.abandonBody()
+			}
 		}
 		m := f.markerAt(f.cursor)
 		switch m.kind {
@@ -107,7 +117,7 @@ func (f *Filter) inBrackets() bool {
 				f.hideTo(f.cursor)
 				return f.enter((*Filter).inBlock)
 			}
-		case len(rest) > 2 && strings.HasPrefix(rest, "\n\n") && isLetter(rest[2]): // the answer goes on
+		case len(rest) > 2 && strings.HasPrefix(rest, "\n\n") && strings.IndexByte(" \t\n\"',<{}[]()", rest[2]) < 0: // the answer goes on
 			f.couldEnd()
 			return f.abandonBody()
 		}
@@ -139,9 +149,7 @@ func (f *Filter) abandonBody() bool {
 	b := &f.block
 	f.searchedTo = max(f.searchedTo, f.cursor)
 	f.distrustTo = max(f.distrustTo, f.cursor)
-	if b.body.fallback > 0 {
-		f.cursor = b.body.fallback
-	}
+	f.cursor = cmp.Or(b.body.fallback, b.body.blank, f.cursor)
 	if b.expect == expectMore {
 		f.addJSON(false)
 	} else {
@@ -154,7 +162,7 @@ func (f *Filter) abandonBody() bool {
 
 // overflow lets go of a body that is too long to hold, and goes on hiding it.
 func (f *Filter) overflow() bool {
-	if f.block.body.fallback > 0 {
+	if v := f.block.body; v.fallback > 0 || v.blank > 0 {
 		return f.abandonBody()
 	}
 	f.block.closer = ""

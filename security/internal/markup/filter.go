@@ -72,12 +72,11 @@ type Filter struct {
 	opening  []byte // the first bytes of the visible text, less white space
 	quotedTo int    // markers before this are in inline code
 
-	reasoned         bool // a reasoning block has ended
-	noReasoningClose int  // there is none between pos and here
-	distrustTo       int  // a call that starts before this may be quoted text
-	searchedTo       int  // a body's proper end was sought up to here, in vain
-	block            block
-	recorded         int // bytes in Calls
+	reasoned   bool // a reasoning block has ended
+	distrustTo int  // a call that starts before this may be quoted text
+	searchedTo int  // a body's proper end was sought up to here, in vain
+	block      block
+	recorded   int // bytes in Calls
 }
 
 // New returns a filter at the start of a turn.
@@ -194,7 +193,7 @@ func (f *Filter) hide(m marker) bool {
 		if after == "" && !f.last {
 			return false
 		}
-		mention = after != "" && m.dialect != dialectHarmony && f.readsAsMention(after[0])
+		mention = after != "" && m.dialect != dialectHarmony && f.readsAsMention(m, after[0])
 	}
 	start := f.pos
 	f.hideTo(start + m.size)
@@ -225,13 +224,19 @@ func (f *Filter) hide(m marker) bool {
 	return true
 }
 
-// readsAsMention reports whether an opener followed by next is more likely a
-// word in a sentence than the start of a block.
-func (f *Filter) readsAsMention(next byte) bool {
-	if next == '\n' {
-		return len(f.opening) > 0 && f.recent[len(f.recent)-1] == ' '
+// readsAsMention reports whether the opener m, followed by next, is more likely
+// a word in a sentence than the start of a block.
+func (f *Filter) readsAsMention(m marker, next byte) bool {
+	if len(f.opening) == 0 {
+		return false
 	}
-	return len(f.opening) > 0 && strings.IndexByte(" ,.;:)'\"*", next) >= 0
+	switch before := f.recent[len(f.recent)-1]; {
+	case next == '\n':
+		return before == ' '
+	case m.kind == reasoningOpen && before != '\n':
+		return !isLetter(next) // any punctuation, and scripts that are written without spaces
+	}
+	return strings.IndexByte(" ,.;:)'\"*", next) >= 0
 }
 
 // guardSeam keeps the text around a removal from reading as a new marker, as

@@ -248,7 +248,7 @@ func (l *lexer) named(m marker) marker {
 	} else {
 		m.name = strings.Trim(l.while(isName), `"'`)
 	}
-	if l.while(isAttribute); !l.take(">") {
+	if l.while(isAttribute); !l.take(">") || m.kind == paramOpen && strings.HasSuffix(l.s[:l.i], "/>") { // an empty element is XML
 		return marker{}
 	}
 	return m

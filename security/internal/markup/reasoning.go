@@ -25,25 +25,36 @@ func (f *Filter) inReasoning() bool {
 }
 
 // afterMention decides whether an opener in mid-sentence starts reasoning. It
-// does if a closer follows that is not itself quoted.
+// does if a closer comes before the next opener, and is not itself mentioned.
 func (f *Filter) afterMention() bool {
 	limit := f.pos + maxMention
-	for f.cursor = max(f.cursor, f.noReasoningClose); f.cursor < min(limit, f.end()); f.cursor++ {
-		m := f.markerAt(f.cursor)
-		if m.kind == undecided {
+	for ; f.cursor < min(limit, f.end()); f.cursor++ {
+		switch m := f.markerAt(f.cursor); {
+		case m.kind == undecided:
 			return false
-		}
-		if m.kind == reasoningClose && !f.afterBacktick(f.cursor) {
+		case m.kind == reasoningOpen:
+			return f.dropMention()
+		case m.kind != reasoningClose, f.afterBacktick(f.cursor):
+		case endsInLaterSentence(f.from(f.pos)[:f.cursor-f.pos]):
+			f.reasoned = true // so the closer is not taken for the end of unmarked reasoning
+			return f.dropMention()
+		default:
 			f.hideTo(f.cursor)
 			return f.enter((*Filter).inReasoning)
 		}
 	}
-	if f.cursor < limit && !f.last {
-		return false
-	}
-	f.noReasoningClose = f.cursor
+	return (f.cursor >= limit || f.last) && f.dropMention()
+}
+
+func (f *Filter) dropMention() bool {
 	f.note(NoteStrayMarker)
 	return f.enter((*Filter).inText)
+}
+
+// endsInLaterSentence reports whether s has several paragraphs and stops between two words.
+func endsInLaterSentence(s string) bool {
+	words := strings.TrimRight(s, " ")
+	return words != s && !strings.HasSuffix(words, "\n") && strings.Contains(words, "\n\n")
 }
 
 func (f *Filter) afterBacktick(at int) bool { return at > f.pos && f.from(at - 1)[0] == '`' }
