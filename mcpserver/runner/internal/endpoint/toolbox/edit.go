@@ -41,7 +41,11 @@ func (b *Box) editFile(_ context.Context, in editInput) (string, error) {
 	}
 	redacted := b.opts.Filter.Redact(f.text)
 	shown := toLF(redacted)
-	c, err := findChange(shown, toLF(in.OldText), toLF(in.NewText))
+	old := toLF(in.OldText)
+	if !strings.Contains(shown, old) && strings.Contains(b.opts.Filter.Clean(f.text), old) {
+		return "", errors.New("in the file, old_text has a control, invisible or non-UTF-8 character that read_file cannot show; replace a shorter piece")
+	}
+	c, err := findChange(shown, old, toLF(in.NewText))
 	if err != nil {
 		return "", err
 	}

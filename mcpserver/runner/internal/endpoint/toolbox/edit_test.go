@@ -40,6 +40,7 @@ func TestWriteFile(t *testing.T) {
 	f.refused("binary", "write_file", "path", "binary", "content", "x")
 	f.refused("read-only", "write_file", "path", "locked", "content", "x")
 	f.refused("not a regular file", "write_file", "path", "dir", "content", "x")
+	f.refused("names a folder", "write_file", "path", "folder/", "content", "")
 	f.refused("env/a", "write_file", "path", "env/a", "content", "x")
 }
 
@@ -77,6 +78,9 @@ func TestEditRefusals(t *testing.T) {
 		{"db://me:", "plain ", "would reveal"},
 	} {
 		f.refused(tt.why, "edit_file", "path", "a", "old_text", tt.old, "new_text", tt.new)
+	}
+	for shown, text := range map[string]string{"Software": "Soft\u00adware", "a\n\nb": "a\n\f\nb", "red": "r\x1b[0med", "caf\ufffd": "caf\xe9"} {
+		newFixture(t, files{"a": text}).refused("shorter piece", "edit_file", "path", "a", "old_text", shown, "new_text", "x")
 	}
 	f.refused("create it with write_file", "edit_file", "path", "b", "old_text", "a", "new_text", "b")
 }

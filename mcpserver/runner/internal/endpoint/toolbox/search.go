@@ -1,7 +1,6 @@
 package toolbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -196,12 +195,4 @@ func appendMatches(out *strings.Builder, pattern *regexp.Regexp, name, text stri
 		out.WriteString(match)
 	}
 	return nil
-}
-
-// compileGlob makes a pattern for the paths that end in glob, which may use *,
-// **, ? and {a,b}. An empty glob matches every path.
-func compileGlob(glob string) (*regexp.Regexp, error) {
-	expr := strings.NewReplacer(`\*\*/`, `(.*/)?`, `\*\*`, `.*`, `\*`, `[^/]*`, `\?`, `[^/]`, `\{`, `(`, `\}`, `)`, `,`, `|`).
-		Replace(regexp.QuoteMeta(strings.TrimPrefix(cmp.Or(glob, "*"), "./")))
-	return regexp.Compile(`(^|/)(` + expr + `)$`)
 }

@@ -37,6 +37,9 @@ func writeFileTool() Tool {
 }
 
 func (b *Box) writeFile(_ context.Context, in writeInput) (string, error) {
+	if strings.HasSuffix(in.Path, "/") { // a file in its place could not be removed again
+		return "", fmt.Errorf("%s names a folder; write a file in it, and the folder is made too", in.Path)
+	}
 	f, err := b.openForChange(in.Path)
 	if err != nil {
 		return "", err
