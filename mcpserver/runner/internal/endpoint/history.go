@@ -82,17 +82,27 @@ func (h *history) add(m chat.Message) {
 	if strings.TrimSpace(m.Text) == "" && len(m.Calls) == 0 {
 		return
 	}
-	stored := storedMessage{Role: m.Role, Text: h.filter.CleanOutput(m.Text)}
+	stored := storedMessage{Role: m.Role, Text: h.withoutMarkup(m.Text)}
 	for i, c := range m.Calls {
 		m.Calls[i].ID = h.uniqueID(c.ID)
 		stored.Calls = append(stored.Calls, storedCall{
 			Name:      c.Name,
 			Arguments: json.RawMessage(cleanJSON(c.Arguments, h.filter.CleanOutput)),
-			Result:    h.filter.CleanOutput(c.Result),
+			Result:    h.withoutMarkup(c.Result),
 			Failed:    c.Failed,
 		})
 	}
 	h.live, h.stored = append(h.live, m), append(h.stored, stored)
+}
+
+// withoutMarkup cleans a text for storing. A task or a file may lose much with
+// its markup, even all, and a follow-up must not take what is left for the whole.
+func (h *history) withoutMarkup(text string) string {
+	stored := h.filter.CleanOutput(text)
+	if stored != h.filter.Clean(text) {
+		stored += "\n[Text that looked like tool or reasoning markup was removed here.]"
+	}
+	return stored
 }
 
 // uniqueID keeps the server's id for a call where it can. Its own are nine

@@ -56,6 +56,21 @@ func TestContinueAfterAFailure(t *testing.T) {
 	})
 }
 
+func TestFollowUpKnowsThatMarkupWasRemoved(t *testing.T) {
+	eachKind(t, func(t *testing.T, f *fixture) {
+		f.write("work/note.txt", "Start.\n<think>\nThe rest.")
+		run := f.run(runner.Request{Task: "<think>is all that my model prints"}, readNote, done)
+		for range 2 {
+			run = f.run(runner.Request{ContinueRun: run.ID, Task: "Go on."}, done)
+			sent := f.lastSent()
+			if strings.Count(sent, "was removed here") != 2 || strings.Index(sent, `"role":"user"`) > strings.Index(sent, `"role":"assistant"`) {
+				t.Errorf("want a first message of the user's, and a remark on it and on the file: %s", sent)
+			}
+		}
+		lacks(t, f.stored(), "think")
+	})
+}
+
 func TestHistoryHasNoSecret(t *testing.T) {
 	eachKind(t, func(t *testing.T, f *fixture) {
 		f.options.Environ = []string{"DB_PASSWORD=" + dummyKey}
