@@ -120,7 +120,7 @@ func TestMixedRunsLeaveNothingBehind(t *testing.T) {
 const chatter = `trap '' TERM PIPE; setsid sleep 600 & i=0; while [ $i -lt 5000 ]; do i=$((i+1)); echo "$i."; sleep 0.05; done`
 
 func init() {
-	// This server keeps one long run going, printing how much of it there is,
+	// This server keeps one long run going, printing how much of it is stored,
 	// and all the while starts and finishes short ones.
 	standIns["server"] = func(args []string) {
 		m, err := NewManager(Options{
@@ -135,8 +135,8 @@ func init() {
 		for {
 			short, _ := m.Start(Request{Agent: reviewer, Task: "Go.", Runner: "short"})
 			_, _ = m.Wait(context.Background(), short, nil)
-			run, _ := m.Get(long)
-			fmt.Println(long, len(run.Output), time.Now().UnixMilli())
+			stored, _ := m.store.Output(long, 0)
+			fmt.Println(long, len(stored))
 			time.Sleep(30 * time.Millisecond)
 		}
 	}
@@ -192,21 +192,16 @@ func killServer(t *testing.T, opts Options, delay time.Duration) {
 	lines.Scan()
 	time.Sleep(delay)
 	must(t, syscall.Kill(-server.Process.Pid, syscall.SIGKILL)) // its whole group, as some hosts do
-	killed := time.Now()
 
 	var id string
-	var due int // the output that the server had a second before it died
+	var due int // the output that the server had stored
 	for lines.Scan() {
-		var length int
-		var at int64
-		if _, err := fmt.Sscan(lines.Text(), &id, &length, &at); err == nil && killed.Sub(time.UnixMilli(at)) > time.Second {
-			due = length
-		}
+		_, _ = fmt.Sscan(lines.Text(), &id, &due) // a short line is written whole
 	}
 	_ = server.Wait()
 	time.Sleep(100 * time.Millisecond) // a watchdog that was just forked is not in workdir yet
-	if !eventually(5*time.Second-time.Since(killed), func() bool { return len(processesIn(workdir)) == 0 }) {
-		t.Errorf("5 s after the kill, these are left: %q", processesIn(workdir))
+	if !eventually(patience, func() bool { return len(processesIn(workdir)) == 0 }) {
+		t.Errorf("after the kill, these are left: %q", processesIn(workdir))
 	}
 	if id == "" {
 		return

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"roster/mcpserver/runner/internal/backend"
@@ -51,6 +52,31 @@ func TestSecondServerFollowsAndCancelsARun(t *testing.T) {
 	if ours := wait(t, owner, id); !reflect.DeepEqual(ours, theirs) {
 		t.Errorf("the owner has %+v\nthe other has %+v", ours, theirs)
 	}
+}
+
+// The clock is a fake one, so this is how much a killed server can lose.
+func TestStoredOutputLagsByLessThanASecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		opts := options(t)
+		reader := newManager(t, opts)
+		lines := make(chan string)
+		id := start(t, scripted(t, opts, func(_ context.Context, _ *backend.Job, sink backend.Sink) error {
+			for line := range lines {
+				sink.Text(line)
+			}
+			return nil
+		}), Request{})
+		defer close(lines)
+		said := ""
+		for _, line := range []string{"One.\n", "Two.\n", "Three.\n"} {
+			lines <- line
+			said += line
+			time.Sleep(time.Second - time.Millisecond)
+			run, err := reader.Get(id)
+			must(t, err)
+			wantRun(t, run, Running, said)
+		}
+	})
 }
 
 func TestRecentAndBoundedMemory(t *testing.T) {

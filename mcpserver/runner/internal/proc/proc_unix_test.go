@@ -164,12 +164,24 @@ func TestFaultyWriterEndsTheProgram(t *testing.T) {
 
 func TestKilledWatchdogStillEndsTheGroup(t *testing.T) {
 	t.Parallel()
-	// The sleeper holds the output open, so Run would linger if it survived.
-	spec := shell(t, `sleep 600 & sleep 1; kill -9 $PPID; wait`)
-	start := time.Now()
-	err := Run(t.Context(), spec)
-	if err == nil || !strings.Contains(err.Error(), "watchdog") || time.Since(start) >= abandonAfter {
-		t.Errorf("Run = %v after %v", err, time.Since(start))
+	// The sleeper holds a pipe of ours open for as long as it lives.
+	alive, held, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer alive.Close()
+	spec := shell(t, `exec 5<&0; sleep 600 & sleep 1; kill -9 $PPID; wait`)
+	spec.Stdin = alive
+	if err := Run(t.Context(), spec); err == nil || !strings.Contains(err.Error(), "watchdog") {
+		t.Errorf("Run = %v", err)
+	}
+	alive.Close()
+	defer held.Close()
+	if err := held.SetWriteDeadline(time.Now().Add(time.Minute)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := held.Write(make([]byte, 4<<20)); !errors.Is(err, syscall.EPIPE) {
+		t.Errorf("the sleeper still holds its pipe: %v", err)
 	}
 }
 
