@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"roster/mcpserver/runner/internal/backend"
-	"roster/mcpserver/runner/internal/proc"
 	"roster/mcpserver/runner/internal/store"
 	"roster/security"
 )
@@ -139,10 +138,7 @@ func (m *Manager) Filter() *security.Filter { return m.filter() }
 func (m *Manager) newFilter() *security.Filter {
 	secrets := security.SecretValues(m.opts.Environ)
 	for _, runner := range m.runners {
-		secrets = append(secrets, runner.backend.Secrets()...)
-		if runner.APIKeyEnv != "" {
-			secrets = append(secrets, proc.Getenv(m.opts.Environ, runner.APIKeyEnv))
-		}
+		secrets = append(secrets, runner.secrets(m.opts.Environ)...)
 	}
 	if m.opts.Filter == nil {
 		return security.NewFilter(secrets...)

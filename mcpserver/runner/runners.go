@@ -13,6 +13,7 @@ import (
 	"roster/mcpserver/runner/internal/cli"
 	"roster/mcpserver/runner/internal/command"
 	"roster/mcpserver/runner/internal/endpoint"
+	"roster/mcpserver/runner/internal/proc"
 	"roster/security"
 )
 
@@ -35,6 +36,15 @@ type configured struct {
 }
 
 func (c *configured) startsProgram() bool { return c.skills == viaFiles }
+
+// secrets returns the runner's keys, less any that is a short word. That is the
+// dummy that a local server asks for, such as "ollama", and it occurs in text.
+func (c *configured) secrets(environ []string) []string {
+	const longestWord, letters = 11, "abcdefghijklmnopqrstuvwxyz"
+	return slices.DeleteFunc(append(c.backend.Secrets(), proc.Getenv(environ, c.APIKeyEnv)), func(key string) bool {
+		return len(key) <= longestWord && (strings.Trim(key, letters) == "" || strings.Trim(key, strings.ToUpper(letters)) == "")
+	})
+}
 
 func configure(name string, config Config, host backend.Host) (*configured, error) {
 	if err := security.ValidateArgument("its name", name); err != nil {

@@ -27,6 +27,20 @@ func TestEveryKindCanBeConfigured(t *testing.T) {
 	}
 }
 
+// Local servers take any key, and their manuals say to use a word.
+func TestAKeyThatIsAPlainWordIsNotRedacted(t *testing.T) {
+	for key, want := range map[string]string{"ollama": "ollama", "UNUSED": "UNUSED", "abc123": "[REDACTED]", "correcthorse": "[REDACTED]"} {
+		opts := options(t)
+		opts.Environ = append(opts.Environ, "LLM="+key)
+		model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprintf(w, `data: {"choices":[{"delta":{"content":"Run %s now."},"finish_reason":"stop"}]}`+"\n\n", key)
+		}))
+		t.Cleanup(model.Close)
+		opts.Runners = map[string]Config{"local": {Kind: "openai", BaseURL: model.URL, APIKeyEnv: "LLM"}}
+		wantRun(t, finish(t, newManager(t, opts), Request{}), Completed, "Run "+want+" now.")
+	}
+}
+
 func TestEndpointConversationSurvivesARestart(t *testing.T) {
 	const key = "plain-words-as-a-key"
 	requests := make(chan string, 2)

@@ -199,7 +199,7 @@ func (m *Manager) newRun(p *plan) *liveRun {
 	filter := m.Filter()
 	if p.runner.backend != nil {
 		// A key file may have changed since the server started.
-		if keys := p.runner.backend.Secrets(); len(keys) > 0 {
+		if keys := p.runner.secrets(m.opts.Environ); len(keys) > 0 {
 			filter = filter.With(keys...)
 		}
 	}

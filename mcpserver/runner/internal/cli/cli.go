@@ -75,6 +75,7 @@ type runner struct {
 	kind   *kind
 	config backend.Config
 	host   backend.Host
+	keys   backend.KeySource // an empty key leaves the CLI its own login
 }
 
 // New checks config and returns its back end. It does not look for the
@@ -90,8 +91,9 @@ func New(config backend.Config, host backend.Host) (backend.Backend, error) {
 	if config.Model != "" && !isModelName(config.Model) {
 		return nil, fmt.Errorf("model %q is not a model's name", config.Model)
 	}
-	if config.APIKeyEnv != "" && config.APIKeyFile != "" {
-		return nil, errors.New("set api_key_env or api_key_file, not both")
+	keys, err := config.KeySource()
+	if err != nil {
+		return nil, err
 	}
 	if kind == &opencode && namesProvider(config, host) {
 		return nil, errors.New("opencode takes its provider and key from its own configuration; remove base_url and the key, and name any variable that it needs in pass_env")
@@ -102,7 +104,7 @@ func New(config backend.Config, host backend.Host) (backend.Backend, error) {
 			return nil, errors.New("base_url must be an http or https URL with no user or password in it")
 		}
 	}
-	return &runner{kind, config, host}, nil
+	return &runner{kind, config, host, keys}, nil
 }
 
 // modelName admits names such as "opus[1m]", "ollama/qwen3:8b" and Vertex AI's
@@ -125,7 +127,7 @@ func (c *runner) KeepEnv() []string { return c.kind.keyVars }
 
 func (c *runner) Secrets() []string {
 	var secrets []string
-	if key, _ := c.key(); key != "" { // Check and Run report an unreadable file
+	if key, _ := c.keys.Read(c.host.Environ); key != "" { // Check and Run report an unreadable file
 		secrets = append(secrets, key)
 	}
 	if c.kind.configured != nil {
@@ -135,7 +137,7 @@ func (c *runner) Secrets() []string {
 }
 
 func (c *runner) Check(context.Context) (string, error) {
-	if _, err := c.key(); err != nil {
+	if _, err := c.keys.Read(c.host.Environ); err != nil {
 		return "", err
 	}
 	path, err := proc.Find(c.config.Command[0], c.host.Environ)
@@ -143,23 +145,4 @@ func (c *runner) Check(context.Context) (string, error) {
 		return "", err
 	}
 	return c.kind.title + " at " + path, nil
-}
-
-// key returns the key that the operator gave, or "" for the CLI's own login.
-func (c *runner) key() (string, error) {
-	switch {
-	case c.config.APIKeyEnv != "":
-		return strings.TrimSpace(proc.Getenv(c.host.Environ, c.config.APIKeyEnv)), nil
-	case c.config.APIKeyFile == "":
-		return "", nil
-	}
-	data, err := readText(c.config.APIKeyFile)
-	if err != nil {
-		return "", fmt.Errorf("api_key_file: %w", err)
-	}
-	words := strings.Fields(string(data))
-	if len(words) != 1 {
-		return "", fmt.Errorf("api_key_file %s must hold one key and nothing else", c.config.APIKeyFile)
-	}
-	return words[0], nil
 }

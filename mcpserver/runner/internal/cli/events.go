@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/goccy/go-json"
 
@@ -18,8 +17,6 @@ const (
 	// maxEventBytes leaves room for an event that repeats a large file or an
 	// image, and bounds the memory that a program with no line ends can take.
 	maxEventBytes = 32 << 20
-	// maxSummaryRunes keeps a tool call to one readable line.
-	maxSummaryRunes = 200
 	// loginAttempts lets a CLI refresh an expired token and try once more.
 	// Left alone, Claude Code would try for three minutes.
 	loginAttempts = 2
@@ -166,11 +163,6 @@ func (r *run) endTool(id string, result toolResult) {
 
 // tool reports a finished call.
 func (r *run) tool(name, summary string, result toolResult) {
-	// Cleaned before it is cut, since half a secret is not recognized.
-	summary = strings.Join(strings.Fields(r.job.Filter.Clean(summary)), " ")
-	if runes := []rune(summary); len(runes) > maxSummaryRunes {
-		summary = string(runes[:maxSummaryRunes-1]) + "…"
-	}
 	r.sink.ToolCall(backend.ToolCall{Name: name, Summary: summary, OK: result == toolWorked})
 	r.calls++
 	switch result {

@@ -167,16 +167,6 @@ func TestClaudeTextWithoutDeltas(t *testing.T) {
 	}
 }
 
-func TestSummaryIsCleanedBeforeItIsCut(t *testing.T) {
-	f := newFixture(t, "codex")
-	f.config.APIKeyFile = f.write("key", key)
-	command := strings.Repeat("é", maxSummaryRunes-len(key)/2) + `\n` + key + " and more"
-	r := f.run(script{Stdout: `{"type":"item.completed","item":{"type":"command_execution","command":"` + command + `"}}`})
-	if got := r.calls[0].Summary; strings.Contains(got, key[:5]) || strings.Contains(got, "\n") || len([]rune(got)) != maxSummaryRunes {
-		t.Errorf("summary = %q", got)
-	}
-}
-
 func TestLineWriter(t *testing.T) {
 	var lines []string
 	var overflows int

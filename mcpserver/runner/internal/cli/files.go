@@ -11,8 +11,6 @@ import (
 
 	"github.com/goccy/go-json"
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/proc"
@@ -27,23 +25,13 @@ func userFolder(host backend.Host, variable, name string) string {
 	return cmp.Or(proc.Getenv(host.Environ, variable), filepath.Join(host.HomeDir, name))
 }
 
-// readText reads a file as UTF-8, or as its byte order mark says.
-func readText(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return data, err
-}
-
-// readUserFile is readText for a file that the user need not have. Without a
+// readUserFile is backend.ReadText for a file that the user need not have. Without a
 // home folder the path is relative, and must not find a project's file.
 func readUserFile(path string) ([]byte, error) {
 	if !filepath.IsAbs(path) {
 		return nil, nil
 	}
-	data, err := readText(path)
+	data, err := backend.ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

@@ -89,12 +89,20 @@ func TestNewRefusesBadSettings(t *testing.T) {
 		"claude, codex": {Kind: "cursor"},
 		"model":         {Kind: "claude", Model: "--dangerously-skip-permissions"},
 		"not both":      {Kind: "claude", APIKeyEnv: "A", APIKeyFile: "/a"},
+		"not the key":   {Kind: "claude", APIKeyEnv: "a-pasted-key"},
 		"http or https": {Kind: "codex", BaseURL: "localhost:8080"},
 		"pass_env":      {Kind: "opencode", BaseURL: "http://localhost"},
 	} {
 		if _, err := New(config, backend.Host{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("New(%+v) = %v, want an error with %q", config, err, want)
 		}
+	}
+}
+
+// Windows keeps each drive's working directory in a variable whose name starts with "=".
+func TestNamelessVariableIsNoKey(t *testing.T) {
+	if _, err := New(backend.Config{Kind: "opencode"}, backend.Host{Environ: []string{`=C:=C:\src`}}); err != nil {
+		t.Error(err)
 	}
 }
 
@@ -120,7 +128,7 @@ func TestCheck(t *testing.T) {
 		t.Errorf("with no program: %s", got)
 	}
 	f.config.APIKeyFile = f.write("key", "KEY = "+key)
-	if got := check(); !strings.Contains(got, "one key and nothing else") || strings.Contains(got, key) {
+	if got := check(); !strings.Contains(got, "give the key alone") || strings.Contains(got, key) {
 		t.Errorf("with a bad key file: %s", got)
 	}
 }

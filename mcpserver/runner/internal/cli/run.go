@@ -73,7 +73,7 @@ func (c *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) e
 }
 
 func (c *runner) newRun(job *backend.Job, sink backend.Sink) (*run, error) {
-	key, err := c.key()
+	key, err := c.keys.Read(c.host.Environ)
 	if err != nil {
 		return nil, err
 	}

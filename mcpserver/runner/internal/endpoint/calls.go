@@ -17,7 +17,10 @@ import (
 const (
 	// maxCallsPerTurn bounds what one turn adds to the context.
 	maxCallsPerTurn = 32
-	maxNameBytes    = 64 // of a tool, in both APIs
+
+	// What both APIs take as a tool's name.
+	maxNameBytes   = 64
+	nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 )
 
 // choose returns the calls of a turn that go to the toolbox, and notes the
@@ -86,7 +89,7 @@ func (l *loop) askAgain() string {
 func toolName(name string) string {
 	name, _, _ = strings.Cut(name, "<|")
 	name = strings.TrimPrefix(strings.TrimSpace(name), "functions.")
-	if name == "" || len(name) > maxNameBytes || strings.ContainsFunc(name, func(r rune) bool { return r != '-' && notInVariableName(r) }) {
+	if name == "" || len(name) > maxNameBytes || strings.Trim(name, nameCharacters) != "" {
 		return "unknown"
 	}
 	return name

@@ -34,7 +34,7 @@ func TestVendorKeyIsOnlyForTheVendor(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := b.(*runner).key.read(host.Environ); got != tt.want || err != nil {
+		if got, err := b.(*runner).readKey(); got != tt.want || err != nil {
 			t.Errorf("%s at %q has the key %q, %v; want %q", tt.kind, tt.base, got, err, tt.want)
 		}
 	}
@@ -57,7 +57,7 @@ func TestBadSettings(t *testing.T) {
 
 func TestKeyFile(t *testing.T) {
 	home := t.TempDir()
-	b, err := New(backend.Config{Kind: "openai", BaseURL: "http://me:password@127.0.0.1", APIKeyFile: "~/key"}, backend.Host{HomeDir: home})
+	b, err := New(backend.Config{Kind: "openai", BaseURL: "http://me:password@127.0.0.1", APIKeyFile: filepath.Join(home, "key")}, backend.Host{})
 	if err != nil {
 		t.Fatal(err)
 	}

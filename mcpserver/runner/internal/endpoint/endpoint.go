@@ -37,13 +37,19 @@ type kind struct {
 	keyEnv string // the vendor's usual key variable
 }
 
+// isVendor reports whether base is the vendor's own API, the only address that
+// gets the vendor's key without the operator saying so.
+func (k kind) isVendor(base *url.URL) bool {
+	return base.Scheme == "https" && strings.ToLower(base.Hostname()) == k.host && (base.Port() == "" || base.Port() == "443")
+}
+
 // A runner is one configured endpoint.
 type runner struct {
 	config backend.Config
 	host   backend.Host
 	kind   kind
 	base   *url.URL
-	key    keySource
+	key    backend.KeySource
 	debug  *debugLog // nil unless asked for
 }
 
@@ -67,9 +73,12 @@ func New(config backend.Config, host backend.Host) (backend.Backend, error) {
 	case config.Model == "" && !isLocal(base):
 		return nil, fmt.Errorf("model is needed: name one that %s serves", base.Host)
 	}
-	key, err := newKeySource(config, k, base, host.HomeDir)
+	key, err := config.KeySource()
 	if err != nil {
 		return nil, err
+	}
+	if key == (backend.KeySource{}) && k.isVendor(base) {
+		key.Env = k.keyEnv
 	}
 	return &runner{config: config, host: host, kind: k, base: base, key: key, debug: newDebugLog(host)}, nil
 }
@@ -87,18 +96,27 @@ func isLocal(u *url.URL) bool {
 	return !strings.Contains(host, ".") || slices.ContainsFunc(private, func(s string) bool { return strings.HasSuffix(host, s) })
 }
 
+// readKey fails on an empty variable, since there is no other login to fall back on.
+func (r *runner) readKey() (string, error) {
+	key, err := r.key.Read(r.host.Environ)
+	if err == nil && key == "" && r.key.Env != "" {
+		return "", fmt.Errorf("no API key: %s is not set where Roster runs; set it in the host's configuration, or use api_key_file", r.key.Env)
+	}
+	return key, err
+}
+
 // KeepEnv is empty, since no process is started.
 func (*runner) KeepEnv() []string { return nil }
 
 // Secrets includes a key from the environment, whose variable may have any name.
 func (r *runner) Secrets() []string {
-	key, _ := r.key.read(r.host.Environ) // Check and Run report the failure
+	key, _ := r.readKey() // Check and Run report the failure
 	password, _ := r.base.User.Password()
 	return slices.DeleteFunc([]string{key, password}, func(s string) bool { return s == "" })
 }
 
 func (r *runner) Check(context.Context) (string, error) {
-	if _, err := r.key.read(r.host.Environ); err != nil {
+	if _, err := r.readKey(); err != nil {
 		return "", err
 	}
 	client := chat.Client{API: r.kind.api(), BaseURL: r.base}
@@ -106,11 +124,11 @@ func (r *runner) Check(context.Context) (string, error) {
 }
 
 func (r *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) error {
-	key, err := r.key.read(r.host.Environ)
+	key, err := r.readKey()
 	if err != nil {
 		return err
 	}
-	filter := job.Filter.With(key) // the key file may have changed since the server started
+	filter := job.Filter
 	history, err := loadHistory(job.Resume, filter)
 	if err != nil {
 		return err
@@ -144,7 +162,7 @@ func (r *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) e
 
 // private lists Roster's own files, which no tool may read or write.
 func (r *runner) private(job *backend.Job) []string {
-	paths := append(r.privateState(job.Workdir), r.host.ConfigPath, r.key.file, proc.Getenv(r.host.Environ, debugPathEnv))
+	paths := append(r.privateState(job.Workdir), r.host.ConfigPath, r.key.File, proc.Getenv(r.host.Environ, debugPathEnv))
 	paths = slices.DeleteFunc(paths, func(p string) bool { return p == "" })
 	for i, p := range paths {
 		if abs, err := filepath.Abs(p); err == nil {

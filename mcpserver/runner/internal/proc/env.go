@@ -10,8 +10,12 @@ import (
 )
 
 // Getenv returns the value that a child started with environ would see for
-// name: the last one, ignoring case on Windows.
+// name: the last one, ignoring case on Windows. The empty name has no value,
+// although Windows has entries such as "=C:=C:\src".
 func Getenv(environ []string, name string) string {
+	if name == "" {
+		return ""
+	}
 	for _, entry := range slices.Backward(environ) {
 		key, value, _ := strings.Cut(entry, "=")
 		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {

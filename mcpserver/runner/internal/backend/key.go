@@ -1,0 +1,67 @@
+package backend
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"roster/mcpserver/runner/internal/proc"
+)
+
+// A KeySource is where a runner's key comes from. The zero value gives none.
+type KeySource struct{ Env, File string }
+
+// KeySource checks the two key settings and returns them.
+func (c Config) KeySource() (KeySource, error) {
+	notInName := func(r rune) bool {
+		return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
+	}
+	switch {
+	case c.APIKeyEnv != "" && c.APIKeyFile != "":
+		return KeySource{}, errors.New("set api_key_env or api_key_file, not both")
+	case strings.ContainsFunc(c.APIKeyEnv, notInName):
+		// Not quoted, since it is most likely the key.
+		return KeySource{}, errors.New("api_key_env must be the name of a variable, such as LLM_API_KEY, and not the key itself")
+	}
+	return KeySource{Env: c.APIKeyEnv, File: c.APIKeyFile}, nil
+}
+
+func (s KeySource) String() string {
+	if s == (KeySource{}) {
+		return "no key"
+	}
+	return "the key in " + s.Env + s.File
+}
+
+// Read returns the key, which is "" if its variable is empty. A file is read
+// each time, so a new key needs no restart.
+func (s KeySource) Read(environ []string) (string, error) {
+	key := strings.TrimSpace(proc.Getenv(environ, s.Env))
+	if s.File != "" {
+		data, err := ReadText(s.File)
+		if err != nil {
+			return "", fmt.Errorf("reading api_key_file: %w", err)
+		}
+		if key = strings.TrimSpace(string(data)); key == "" {
+			return "", fmt.Errorf("no API key: %s is empty", s.File)
+		}
+	}
+	if strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", fmt.Errorf("%s has a space, a line break or a character that no key has; give the key alone", s)
+	}
+	return key, nil
+}
+
+// ReadText reads a file as UTF-8, or as its byte order mark says.
+func ReadText(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data, err
+}
