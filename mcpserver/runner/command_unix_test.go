@@ -35,6 +35,27 @@ func TestCommandFailureCarriesTheCleanEndOfStderr(t *testing.T) {
 	}
 }
 
+func TestUnclosedMarkupOnStderrDoesNotHideTheCause(t *testing.T) {
+	for stderr, want := range map[string]string{
+		`got:\n<think>\nthe cause`:                      "got:\n\nthe cause",
+		`got: <function=f><parameter=k>v\nthe cause`:    "got: \nthe cause",
+		`got:\n<think>\nreasoning\n</think>\nthe cause`: "got:\n\nthe cause",
+	} {
+		run := finish(t, shellManager(t, options(t), "printf '"+stderr+"' >&2; exit 1"), Request{})
+		if want = "sh exited with status 1:\n" + want; run.Error != want {
+			t.Errorf("error = %q, want %q", run.Error, want)
+		}
+	}
+}
+
+func TestRelativeTemporaryFolder(t *testing.T) {
+	t.Chdir(tempDir(t))
+	t.Setenv("TMPDIR", ".")
+	m := shellManager(t, options(t), `cat "$(sed -n 's/^Folder: //p' | head -n 1)/SKILL.md"`)
+	agent := Agent{ID: "a", Skills: []Skill{{ID: "s", Text: "A skill."}}}
+	wantRun(t, finish(t, m, Request{Agent: agent}), Completed, "A skill.")
+}
+
 func TestMissingProgram(t *testing.T) {
 	opts := options(t)
 	opts.Runners = map[string]Config{"gone": {Kind: "command", Command: []string{"roster-test-no-such-program"}}, "sh": shell("")}

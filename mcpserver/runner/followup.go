@@ -43,7 +43,11 @@ func (m *Manager) planFollowUp(p *plan, req Request) error {
 		return refuse("used runner %q, of kind %q, which is no longer configured; %s", earlier.Runner, earlier.Kind, startAnew)
 	}
 
-	if folder := cmp.Or(req.Workdir, earlier.Workdir); folder != "" {
+	folder := earlier.Workdir
+	if usual, err := m.chooseWorkdir(""); err == nil && clean(usual) == folder {
+		folder = usual // the record has the name only as cleaned
+	}
+	if folder = cmp.Or(req.Workdir, folder); folder != "" {
 		if p.workdir, err = m.chooseWorkdir(folder); err != nil {
 			return err
 		}

@@ -57,6 +57,23 @@ func TestFollowUpKeepsItsOwnFolder(t *testing.T) {
 	}
 }
 
+func TestFollowUpInAFolderWhoseNameIsRedacted(t *testing.T) {
+	opts := options(t)
+	opts.WorkDir = filepath.Join(opts.WorkDir, "shop-backend")
+	must(t, os.Mkdir(opts.WorkDir, 0o700))
+	opts.Environ = append(opts.Environ, "SECRET_NAME=shop-backend")
+	var folders []string
+	m := scripted(t, opts, func(_ context.Context, job *backend.Job, sink backend.Sink) error {
+		folders = append(folders, job.Workdir)
+		sink.Save([]byte("{}"))
+		return nil
+	})
+	finish(t, m, Request{ContinueRun: finish(t, m, Request{}).ID})
+	if len(folders) != 2 || folders[0] != opts.WorkDir || folders[1] != opts.WorkDir {
+		t.Errorf("the runs worked in %q", folders)
+	}
+}
+
 func TestFollowUpIsCheckedLikeANewRun(t *testing.T) {
 	opts := options(t)
 	opts.Runners, opts.DefaultRunner = map[string]Config{"a": {}, "b": {MaxAccess: "edit"}}, "a"

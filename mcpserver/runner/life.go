@@ -100,10 +100,13 @@ func (m *Manager) runBackend(ctx context.Context, out *sink, p *plan) error {
 	}()
 	makeTemp := func() (string, error) {
 		temp, err := os.MkdirTemp("", tempPrefix+run.id+tempSeparator)
+		if err == nil {
+			temps = append(temps, temp)
+			temp, err = filepath.Abs(temp) // the program starts in another folder
+		}
 		if err != nil {
 			return "", fmt.Errorf("cannot make a temporary folder for the run: %w", err)
 		}
-		temps = append(temps, temp)
 		return filepath.EvalSymlinks(temp)
 	}
 

@@ -164,11 +164,25 @@ func (r *liveRun) newEnding(status Status, cause error) ending {
 	if cause == nil {
 		return end
 	}
-	end.cause = strings.TrimSpace(r.filter.CleanOutput(cause.Error()))
+	end.cause = strings.TrimSpace(r.cleanCause(cause.Error()))
 	if text := []rune(end.cause); len(text) > errorHeadChars+errorTailChars {
 		end.cause = string(text[:errorHeadChars]) + "\n[…]\n" + string(text[len(text)-errorTailChars:])
 	}
 	return end
+}
+
+// cleanCause cleans the text of a failure. A log often quotes only the start of
+// some markup, which must then hide no more than the rest of its line.
+func (r *liveRun) cleanCause(text string) string {
+	stream := r.filter.NewStream(security.StreamOptions{})
+	if clean := stream.Write(text) + stream.Close(); len(stream.Notes()) == 0 {
+		return clean
+	}
+	lines := strings.Split(r.filter.Clean(text), "\n") // whole, for secrets of several lines
+	for i, line := range lines {
+		lines[i] = r.filter.CleanOutput(line)
+	}
+	return r.filter.CleanOutput(strings.Join(lines, "\n"))
 }
 
 func (e ending) apply(record *store.Record) {
