@@ -74,6 +74,9 @@ func TestLongTextIsCleanedWholeAndThenPaged(t *testing.T) {
 		if whole != before+"[REDACTED]"+after {
 			t.Errorf("the pages of %s do not join to the cleaned text", tool)
 		}
+		if text, _, err := c.server.Call(t.Context(), tool, object{"id": "long"}); err != nil || !strings.Contains(text, whole) {
+			t.Errorf("%s does not give a caller with no client the whole text: %v", tool, err)
+		}
 		c.refused(tool, object{"id": "long", "offset": 1_000_000}, "past the end")
 	}
 }
@@ -216,4 +219,13 @@ func TestChangesShowWithoutARestart(t *testing.T) {
 		t.Fatal(err)
 	}
 	eventually(t, "the removed agent is gone", finds("pianos"))
+}
+
+func TestALongSummaryIsShortenedBesideAPageAndWholeInTheResource(t *testing.T) {
+	summary := strings.Repeat("word ", maxFieldBytes/5) + "last"
+	c := connect(t, folderOf(t, map[string]string{"agents/wordy.md": markdownFile("wordy", summary, "Body.")}))
+	if got := answer[agentOutput](c, "get_agent", object{"id": "wordy"}).Summary; len(got) > maxFieldBytes || !strings.HasSuffix(got, "word…") {
+		t.Errorf("the summary has %d bytes, and ends %q", len(got), got[max(len(got)-20, 0):])
+	}
+	requireParts(t, string(c.request("resources/read", object{"uri": agentsURI + "wordy"}).Result), summary)
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/goccy/go-json"
+
+	"roster/mcpserver/runner"
 )
 
 func requireFile(t *testing.T, path, want string) {
@@ -139,4 +141,14 @@ func requireTextFrom[T output](c *client, tool string, arguments object, out T) 
 	if err := json.Unmarshal(result.Structured, &out); err != nil || out.markdown() != result.text() {
 		c.t.Errorf("%s: the text is\n%s\nand its structure (%v) gives\n%s", tool, result.text(), err, out.markdown())
 	}
+}
+
+func TestARunsTextHasItsToolCallsAndUsage(t *testing.T) {
+	out := wholeRun(runner.Run{
+		ID: "r1", Status: runner.Running, Output: "été", Notes: []string{"A tool was denied."},
+		ToolCalls: []runner.ToolCall{{Name: "read", Summary: "main.go", OK: true}, {Name: "write", Summary: "go.mod"}},
+		Usage:     runner.Usage{InputTokens: 120, OutputTokens: 30, CostUSD: 0.25},
+	})
+	requireParts(t, out.markdown(), "- note: A tool was denied.", "- tool call: read, main.go", "- failed tool call: write, go.mod",
+		"120 tokens in, 30 out, $0.2500", "run_id r1 and offset 3")
 }

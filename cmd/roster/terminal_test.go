@@ -3,10 +3,14 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
+	"context"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -67,6 +71,37 @@ func TestAGuardedRunAsksOnATerminalAndKeepsOnlyColour(t *testing.T) {
 	}
 	if shown := onTerminal(t, "\n", run...); strings.Contains(shown, "Done") || !strings.Contains(shown, "did not approve") {
 		t.Errorf("after no answer it shows %q", shown)
+	}
+}
+
+func TestARunStreamsSaysThatItGoesOnAndEndsOnAnInterrupt(t *testing.T) {
+	home := t.TempDir()
+	program := filepath.Join(home, "endless")
+	if err := os.WriteFile(program, []byte("#!/bin/sh\nprintf 'First line.\\nSecond line.\\n'\nexec sleep 600\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "roster", "run", "--runner", "command", "--runner-command", program, "code-reviewer", "Go on")
+	cmd.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}
+	output, err := cmd.StdoutPipe()
+	cmd.Stderr = cmd.Stdout
+	if err = errors.Join(err, cmd.Start()); err != nil {
+		t.Fatal(err)
+	}
+	var shown string
+	for lines := bufio.NewScanner(output); !strings.Contains(shown, "First line.") || !strings.Contains(shown, "Running code-reviewer"); {
+		if !lines.Scan() {
+			t.Fatalf("while it ran, it showed %q", shown)
+		}
+		shown += lines.Text()
+	}
+	if err := cmd.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	rest, _ := io.ReadAll(output)
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != exitFailure || !strings.Contains(string(rest), "cancelled") {
+		t.Errorf("after an interrupt: %s, and it shows %q", cmd.ProcessState, rest)
 	}
 }
 
