@@ -73,9 +73,7 @@ func (p *queryParser) addWord(start, end int) {
 		}
 	}
 	if !w.filler {
-		for _, t := range v.relatives(w.stem) {
-			p.addTerm(&w, t, relativeWeight)
-		}
+		p.addRelatives(&w)
 	}
 	if !w.known && !w.filler && len(p.index.rewordings[w.stem]) == 0 {
 		if corrected, t, ok := v.correct(w.folded); ok {
@@ -87,6 +85,22 @@ func (p *queryParser) addWord(start, end int) {
 		}
 	}
 	p.words = append(p.words, w)
+}
+
+// addRelatives adds the words that start like w. One that is rarer than w counts
+// as no rarer, or "coder" would outweigh the "code" that was asked for.
+func (p *queryParser) addRelatives(w *queryWord) {
+	for _, t := range p.index.vocabulary.relatives(w.stem) {
+		weight := relativeWeight
+		if w.known && len(w.terms) > 0 {
+			weight *= min(1, p.rarityOf(w.terms[0])/p.rarityOf(t))
+		}
+		p.addTerm(w, t, weight)
+	}
+}
+
+func (p *queryParser) rarityOf(t term) float64 {
+	return rarity(float64(p.index.vocabulary.entries[t].presence)/fullPresence, len(p.index.docs))
 }
 
 // addRewordings adds the other forms of any abbreviation that words start with.
@@ -123,8 +137,7 @@ func (p *queryParser) addTerm(w *queryWord, t term, weight float64) {
 		p.places[t] = i
 		p.terms = append(p.terms, weightedTerm{term: t})
 	}
-	documents := float64(p.index.vocabulary.entries[t].presence) / fullPresence
-	p.terms[i].weight = max(p.terms[i].weight, 1, uint32(scoreScale*weight*rarity(documents, len(p.index.docs))))
+	p.terms[i].weight = max(p.terms[i].weight, 1, uint32(scoreScale*weight*p.rarityOf(t)))
 	w.terms = append(w.terms, t)
 }
 

@@ -235,3 +235,16 @@ func TestNearest(t *testing.T) {
 		t.Errorf("Nearest gave %q, want one", got)
 	}
 }
+
+func TestARareRelativeDoesNotOutweighTheWord(t *testing.T) {
+	docs := []Document{
+		{ID: "coder", Summary: "Writes code, and asks for a review"},
+		{ID: "code-review-bot", Summary: "Reads code"},
+	}
+	for i := range 40 {
+		docs = append(docs, Document{ID: fmt.Sprint("other", i), Summary: fmt.Sprint("Code for topic", i, ", with a review")})
+	}
+	if got := newCorpus(docs...).page("review code"); got[0] != "code-review-bot" {
+		t.Errorf("found %q, want code-review-bot first", got)
+	}
+}
