@@ -52,6 +52,7 @@ func configure(name string, config Config, host backend.Host) (*configured, erro
 	}
 	config.MaxAccess = cmp.Or(config.MaxAccess, accessRead)
 	config.BriefChars = cmp.Or(config.BriefChars, defaultBriefChars)
+	endpointKinds := []string{"anthropic", "openai"}
 	switch {
 	case name == "" || strings.EqualFold(name, handoffName):
 		return nil, errors.New("that name cannot be used; choose another")
@@ -59,6 +60,8 @@ func configure(name string, config Config, host backend.Host) (*configured, erro
 		return nil, fmt.Errorf(`max_access is %q; it must be "read" or "edit"`, config.MaxAccess)
 	case config.BriefChars < 0 || config.MaxTurns < 0 || config.MaxTokens < 0:
 		return nil, errors.New("brief_chars, max_turns and max_tokens cannot be negative")
+	case !slices.Contains(endpointKinds, config.Kind) && (config.MaxTurns != 0 || config.MaxTokens != 0 || config.TaggedCalls != nil):
+		return nil, fmt.Errorf("max_turns, max_tokens and tagged_calls are only for the kinds anthropic and openai, and would do nothing for %q", config.Kind)
 	}
 	for i, variable := range config.PassEnv {
 		if variable == "" || strings.Contains(variable, "=") {
@@ -67,7 +70,6 @@ func configure(name string, config Config, host backend.Host) (*configured, erro
 	}
 
 	runner := &configured{Config: config, name: name, skills: viaFiles}
-	endpointKinds := []string{"anthropic", "openai"}
 	var err error
 	switch {
 	case config.Kind == command.Kind:

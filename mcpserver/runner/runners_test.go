@@ -70,3 +70,13 @@ func TestEndpointConversationSurvivesARestart(t *testing.T) {
 		wantText(t, <-requests, "First, with", "I saw [REDACTED].", "Second.")
 	}
 }
+
+func TestSettingsOfTheToolLoopAreRefusedElsewhere(t *testing.T) {
+	for _, config := range []Config{{Kind: "claude", MaxTurns: 5}, {Kind: "codex", MaxTokens: 5}, {Kind: "command", TaggedCalls: new(false)}} {
+		opts := options(t)
+		config.Command = []string{filepath.Join(opts.HomeDir, "absent")}
+		opts.Runners = map[string]Config{"r": config}
+		_, err := NewManager(opts)
+		wantError(t, err, "only for the kinds anthropic and openai")
+	}
+}
