@@ -3,12 +3,16 @@ package e2e
 import (
 	"bytes"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
+
+	json "github.com/goccy/go-json"
 )
 
 const (
@@ -52,6 +56,7 @@ type soak struct {
 	*wire
 	waiting    sync.Map // request id to chan wireReply
 	unparsable chan struct{}
+	cancelled  atomic.Int64
 }
 
 func (s *soak) route() {
@@ -72,27 +77,51 @@ func (s *soak) route() {
 	}
 }
 
+func (s *soak) exchange(id int, line string, right func(wireReply) bool) {
+	replies, unparsable := make(chan wireReply, 1), s.unparsable
+	if right != nil {
+		unparsable = nil
+		s.waiting.Store(id, replies)
+	}
+	s.write(line)
+	select {
+	case <-unparsable:
+	case reply := <-replies:
+		if !right(reply) {
+			s.t.Errorf("%s got %+v, %+v", line, reply.Result, reply.Error)
+		}
+	case <-time.After(patience):
+		s.t.Errorf("%s got no reply", line)
+	}
+}
+
+// startAndCancel cancels a run that ignores SIGTERM. On a busy machine its time
+// limit may come first.
+func (s *soak) startAndCancel(n int) {
+	var got run
+	hasStatus := func(statuses ...string) func(wireReply) bool {
+		return func(r wireReply) bool {
+			return r.Result != nil && json.Unmarshal(r.Result.Structured, &got) == nil && slices.Contains(statuses, got.Status)
+		}
+	}
+	s.exchange(n, toolCallLine(n, "run_agent", `{"id":"agent-0","task":"stubborn","wait_seconds":1}`), hasStatus("running", "timed_out"))
+	s.exchange(-n, toolCallLine(-n, "cancel_run", `{"run_id":"`+got.ID+`"}`), hasStatus("cancelled", "timed_out"))
+	if got.Status == "cancelled" {
+		s.cancelled.Add(1)
+	}
+}
+
 func (s *soak) drive(from, to int) {
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range soakWorkers {
 		workers.Go(func() {
 			for n := from + int(next.Add(1)) - 1; n < to && !s.t.Failed(); n = from + int(next.Add(1)) - 1 {
-				line, right := soakCall(n)
-				replies, unparsable := make(chan wireReply, 1), s.unparsable
-				if right != nil {
-					unparsable = nil
-					s.waiting.Store(n, replies)
-				}
-				s.write(line)
-				select {
-				case <-unparsable:
-				case reply := <-replies:
-					if !right(reply) {
-						s.t.Errorf("%s got %+v, %+v", line, reply.Result, reply.Error)
-					}
-				case <-time.After(patience):
-					s.t.Errorf("%s got no reply", line)
+				if n%1000 == 4 {
+					s.startAndCancel(n)
+				} else {
+					line, right := soakCall(n)
+					s.exchange(n, line, right)
 				}
 			}
 		})
@@ -139,6 +168,9 @@ func TestSoak(t *testing.T) {
 	if !allEnded(started()) || len(server.unparsable) > 0 {
 		t.Errorf("a run's process is left, or %d parse errors are unaccounted for", len(server.unparsable))
 	}
+	if left, _ := filepath.Glob(filepath.Join(s.root, "tmp", "*")); len(left) > 0 || server.cancelled.Load() == 0 {
+		t.Errorf("the temporary files %q are left, or no run was cancelled", left)
+	}
 
 	// On SIGQUIT the Go runtime lists every goroutine, its own among them.
 	if err := server.cmd.Process.Signal(syscall.SIGQUIT); err != nil {
@@ -150,6 +182,6 @@ func TestSoak(t *testing.T) {
 	if ours == 0 || ours > 8 || reloads == 0 {
 		t.Errorf("%d goroutines of Roster's are left after %d reloads:\n%s", ours, reloads, log)
 	}
-	t.Logf("after a fifth: %d KiB, %d descriptors; at the end: %d KiB, %d descriptors, %d goroutines; %d runs, %d reloads",
-		warmMemory, warmFiles, memory, files, ours, len(started())/2, reloads)
+	t.Logf("after a fifth: %d KiB, %d descriptors; at the end: %d KiB, %d descriptors, %d goroutines; %d runs (%d cancelled), %d reloads",
+		warmMemory, warmFiles, memory, files, ours, len(started())/2, server.cancelled.Load(), reloads)
 }
