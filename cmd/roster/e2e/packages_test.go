@@ -136,7 +136,7 @@ func TestCloneAndGoInstall(t *testing.T) {
 		t.Skip("this test needs a Git checkout, on Linux")
 	}
 	// The caches are shared to save time, and because the suite is offline.
-	out, err := exec.Command("go", "env", "-json", "GOROOT", "GOCACHE", "GOMODCACHE").Output()
+	out, err := exec.Command("go", "env", "-json", "GOROOT", "GOCACHE", "GOMODCACHE", "GOFLAGS", "CGO_ENABLED").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -148,6 +148,7 @@ func TestCloneAndGoInstall(t *testing.T) {
 	clone := filepath.Join(s.home, "roster")
 	s.run("/usr/bin/env", "git", "clone", "--quiet", "file://"+repo, clone)
 	s.run("/usr/bin/env", "-C", clone, "GOCACHE="+goEnv["GOCACHE"], "GOMODCACHE="+goEnv["GOMODCACHE"],
+		"GOFLAGS="+goEnv["GOFLAGS"], "CGO_ENABLED="+goEnv["CGO_ENABLED"],
 		filepath.Join(goEnv["GOROOT"], "bin", "go"), "install", "./cmd/roster")
 	if err := os.RemoveAll(clone); err != nil {
 		t.Fatal(err)

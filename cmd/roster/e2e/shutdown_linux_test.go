@@ -12,6 +12,7 @@ import (
 const stubbornRun = `{"id":"code-reviewer","task":"stubborn"}`
 
 func TestEveryWayOfLeavingEndsTheChildren(t *testing.T) {
+	t.Parallel()
 	stall := func(w *wire) { // far more than a pipe holds, and never read
 		for id := range 500 {
 			w.write(toolCallLine(id+2, "get_agent", `{"id":"code-reviewer"}`))

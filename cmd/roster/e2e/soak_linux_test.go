@@ -130,6 +130,7 @@ func (s *soak) drive(from, to int) {
 }
 
 func TestSoak(t *testing.T) {
+	t.Parallel()
 	s := newSandbox(t)
 	writeAgent := func(name string) {
 		s.write("agents/"+name+".md", fmt.Sprintf("---\nname: %s\ndescription: Is %[1]s, as of %v.\n---\nThe prompt of %[1]s.", name, time.Now()))
