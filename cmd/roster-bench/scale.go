@@ -49,15 +49,24 @@ func (b *bench) serveGenerated(n int) (cost cost, err error) {
 		return cost, err
 	}
 
-	c, err := b.startRoster(dir)
-	if err != nil {
-		return cost, err
+	// One load alone may wait for the disk, which is still writing the catalog.
+	const loads = 3
+	var c *client
+	var firstAnswers []time.Duration
+	for i := range loads {
+		if c, err = b.startRoster(dir); err != nil {
+			return cost, err
+		}
+		if _, err := c.search(tasks[0]); err != nil {
+			c.close()
+			return cost, err
+		}
+		if firstAnswers = append(firstAnswers, c.age()); i < loads-1 {
+			c.close()
+		}
 	}
 	defer c.close()
-	if _, err := c.search(tasks[0]); err != nil {
-		return cost, err
-	}
-	cost.firstAnswer = c.age()
+	cost.firstAnswer = median(firstAnswers)
 	if err := c.expectAgents(n); err != nil {
 		return cost, err
 	}
