@@ -3,12 +3,15 @@ package catalog
 import (
 	"runtime"
 	"sync"
+
+	"github.com/sourcegraph/conc/panics"
 )
 
 // A pool runs jobs on every core. A job may add further jobs.
 type pool struct {
 	jobs    chan func()
 	pending sync.WaitGroup
+	caught  panics.Catcher
 }
 
 func (p *pool) start() {
@@ -17,8 +20,7 @@ func (p *pool) start() {
 	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
 		go func() {
 			for job := range p.jobs {
-				job()
-				p.pending.Done()
+				p.run(job)
 			}
 		}()
 	}
@@ -30,13 +32,21 @@ func (p *pool) do(job func()) {
 	select {
 	case p.jobs <- job:
 	default:
-		job()
-		p.pending.Done()
+		p.run(job)
 	}
 }
 
-// wait returns when no job is left. A job must not call it.
-func (p *pool) wait() { p.pending.Wait() }
+func (p *pool) run(job func()) {
+	p.caught.Try(job)
+	p.pending.Done()
+}
+
+// wait returns when no job is left. If one panicked, so does wait, since only
+// there can the caller recover. A job must not call it.
+func (p *pool) wait() {
+	p.pending.Wait()
+	p.caught.Repanic()
+}
 
 func (p *pool) stop() {
 	p.wait()

@@ -69,17 +69,19 @@ type library struct {
 	loader *catalog.Loader
 	filter *security.Filter
 	log    *slog.Logger
-	load   sync.Once
+	load   func() // the first load; if it panics, every call panics with its cause
 	latest atomic.Pointer[snapshot]
 }
 
 func newLibrary(opts catalog.Options, filter *security.Filter, log *slog.Logger) *library {
-	return &library{loader: catalog.NewLoader(opts), filter: filter, log: log}
+	l := &library{loader: catalog.NewLoader(opts), filter: filter, log: log}
+	l.load = sync.OnceFunc(func() { l.publish(l.newSnapshot(l.loader.Load())) })
+	return l
 }
 
 // current waits for the first load, and for no later one.
 func (l *library) current() *snapshot {
-	l.load.Do(func() { l.publish(l.newSnapshot(l.loader.Load())) })
+	l.load()
 	return l.latest.Load()
 }
 

@@ -4,8 +4,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
+
+	"github.com/sourcegraph/conc"
 )
 
 const (
@@ -18,7 +19,8 @@ const (
 
 // Build indexes n documents. It calls document once for each i below n, from
 // several goroutines and in no fixed order, and keeps only ids and names.
-// Documents that score alike are ranked by i.
+// Documents that score alike are ranked by i. A panic in document is raised
+// again in the goroutine that called Build.
 func Build(n int, document func(i int) Document) *Index {
 	x := &Index{docs: make([]indexed, n), labels: make([]label, 2*n), rewordings: rewordings()}
 	b := builder{index: x, document: document}
@@ -63,7 +65,7 @@ type builder struct {
 // inParallel calls work for each i below n, giving each goroutine an analyzer.
 func (b *builder) inParallel(n int, work func(a *analyzer, i int)) {
 	var taken atomic.Int64
-	var workers sync.WaitGroup
+	var workers conc.WaitGroup
 	for _, a := range b.analyzers {
 		workers.Go(func() {
 			for i := int(taken.Add(1)) - 1; i < n; i = int(taken.Add(1)) - 1 {
