@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"roster/cmd/roster/internal/hosts"
+	"roster/mcpserver/runner"
 )
 
 // hostFindings checks every host's registration.
@@ -81,12 +82,24 @@ func (a *app) registrationFindings(ctx context.Context, host hosts.Host, entry *
 	}
 	checks := sourceFindings(seen.sources, seen.problems)
 	if s, ok := server.settingsFor(entry.Args); ok {
-		checks = append(checks, runnerFindings(ctx, s.runs, environ)...)
+		checks = append(checks, hostedRunnerFindings(ctx, host, s.runs, environ)...)
 	} else {
 		findings = append(findings, finding{level: levelNote, text: "its runners were not checked, since another program starts it"})
 	}
 	checks = slices.DeleteFunc(checks, func(f finding) bool { return f.level < levelWarn })
 	return append(slices.Concat(findings, checks), started)
+}
+
+// hostedRunnerFindings is runnerFindings for a server that host starts.
+func hostedRunnerFindings(ctx context.Context, host hosts.Host, options runner.Options, environ []string) []finding {
+	findings := runnerFindings(ctx, options, environ)
+	if host.NoProject && len(options.Runners) > 0 && len(options.Workdirs) == 0 {
+		findings = append(findings, finding{
+			levelWarn, "no working folder, so each run gets an empty one instead of your project",
+			"name your project with --workdir, or with workdirs in the configuration",
+		})
+	}
+	return findings
 }
 
 // settingsFor returns the settings of a server that was given args. It

@@ -110,7 +110,7 @@ func (a *app) register(ctx context.Context, host hosts.Host, path string, printO
 		a.sayf("%s\n'roster doctor' checks the set-up.", host.Restart)
 	}
 
-	later := append(entryFindings(host, change.Current), runnerFindings(ctx, s.runs, host.Environ(change.Current, a.environ))...)
+	later := append(entryFindings(host, change.Current), hostedRunnerFindings(ctx, host, s.runs, host.Environ(change.Current, a.environ))...)
 	for _, f := range later {
 		if f.level >= levelWarn {
 			fmt.Fprintln(a.stderr, a.styleFor(a.stderr).yellow("warning:"), a.clean(f.text+f.mendLine("  ")))

@@ -28,6 +28,8 @@ type Host struct {
 	Name    string // as typed after "roster install"
 	Title   string // as its makers write it
 	Restart string // a sentence: how to make it read its file again
+	// NoProject is set if it starts servers in a folder that the user did not choose.
+	NoProject bool
 
 	locate    func(System) string
 	format    format
@@ -51,7 +53,7 @@ var (
 func All() []Host {
 	return []Host{
 		{
-			Name: "claude-desktop", Title: "Claude Desktop",
+			Name: "claude-desktop", Title: "Claude Desktop", NoProject: true,
 			Restart: "Quit Claude Desktop, from its menu or tray icon, and open it again.",
 			locate:  claudeDesktopFile,
 			format:  jsonFormat{servers: "mcpServers", plain: true},
