@@ -16,7 +16,6 @@ import (
 
 const (
 	maxQueryBytes = 16 << 10
-	maxTaskBytes  = 256 << 10
 	maxPathBytes  = 4096
 	maxOffset     = math.MaxInt32
 )

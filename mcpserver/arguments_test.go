@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"roster/mcpserver/runner"
 )
 
 func TestBadArgumentsSayWhatWouldWork(t *testing.T) {
@@ -46,7 +48,7 @@ func TestBadArgumentsSayWhatWouldWork(t *testing.T) {
 		{"get_skill", object{"id": "dns-review", "file": "/etc/passwd"}, []string{"file", "relative"}},
 		{"list_catalog", object{"kind": "agents"}, []string{"kind", "providers, harnesses"}},
 		{"run_agent", object{"id": sqlAgent, "task": " \x1b[0m\n"}, []string{"task is required"}},
-		{"run_agent", object{"id": sqlAgent, "task": strings.Repeat("x", maxTaskBytes+1)}, []string{"task", "262144"}},
+		{"run_agent", object{"id": sqlAgent, "task": strings.Repeat("x", runner.MaxTaskBytes+1)}, []string{"task", "262144"}},
 		{"run_agent", object{"id": sqlAgent, "task": "x", "workdir": "../"}, []string{"workdir", "outside"}},
 		{"run_agent", object{"id": sqlAgent, "task": "x", "access": "root"}, []string{"access", "read, edit"}},
 		{"run_agent", object{"id": sqlAgent, "task": "x", "access": "edit"}, []string{"max_access"}},

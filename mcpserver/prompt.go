@@ -11,7 +11,7 @@ import (
 
 var useAgentParams = []param{
 	agentIDParam,
-	{name: "task", kind: textParam, max: maxTaskBytes, description: "What the agent should do"},
+	{name: "task", kind: textParam, max: runner.MaxTaskBytes, description: "What the agent should do"},
 }
 
 func useAgentPrompt() mcp.Prompt {

@@ -25,7 +25,7 @@ var runAgentTool = declaration{
 	},
 }
 
-var taskParam = param{name: "task", kind: textParam, max: maxTaskBytes, required: true,
+var taskParam = param{name: "task", kind: textParam, max: runner.MaxTaskBytes, required: true,
 	description: "The whole task, with the context that the agent needs"}
 
 // RunRequest holds the arguments of run_agent that say what to run.

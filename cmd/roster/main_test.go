@@ -60,6 +60,12 @@ func TestScenarios(t *testing.T) {
 					ts.Fatalf("got %v, want exit status %s", exit, args[0])
 				}
 			},
+			// repeat FILE COUNT writes a file's content that many times over.
+			"repeat": func(ts *testscript.TestScript, _ bool, args []string) {
+				count, err := strconv.Atoi(args[1])
+				ts.Check(err)
+				ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.Repeat(ts.ReadFile(args[0]), count)), 0o600))
+			},
 			// expand FILE replaces the variables in a file.
 			"expand": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(os.Expand(ts.ReadFile(args[0]), ts.Getenv)), 0o600))

@@ -15,9 +15,6 @@ import (
 	"roster/mcpserver/runner"
 )
 
-// maxStdinBytes is well past the limit of a task, which then refuses it by name.
-const maxStdinBytes = 1 << 20
-
 func (a *app) runCommand() *cobra.Command {
 	var request mcpserver.RunRequest
 	command := &cobra.Command{
@@ -33,9 +30,12 @@ With no runner, nothing is run and the agent's brief is printed.`,
 		RunE: func(command *cobra.Command, args []string) error {
 			request.ID, request.Task = args[0], strings.Join(args[1:], " ")
 			if request.Task == "-" {
-				task, err := io.ReadAll(transform.NewReader(io.LimitReader(a.stdin, maxStdinBytes), unicode.BOMOverride(transform.Nop)))
+				task, err := io.ReadAll(io.LimitReader(transform.NewReader(a.stdin, unicode.BOMOverride(transform.Nop)), runner.MaxTaskBytes+1))
 				if err != nil {
 					return fmt.Errorf("reading the task: %w", err)
+				}
+				if len(task) > runner.MaxTaskBytes {
+					return usagef("the task on stdin is longer than the limit of %d bytes", runner.MaxTaskBytes)
 				}
 				request.Task = string(task)
 			}

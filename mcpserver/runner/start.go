@@ -16,7 +16,8 @@ import (
 	"roster/security"
 )
 
-const maxTask = 256 << 10
+// MaxTaskBytes is the size of the longest task that a run accepts.
+const MaxTaskBytes = 256 << 10
 
 // A plan is a request that is within what the operator allows.
 type plan struct {
@@ -96,7 +97,7 @@ func (m *Manager) plan(req Request) (*plan, error) {
 // cleanTask removes escapes but not secrets: the task is the caller's own
 // text, and goes only to the runner.
 func cleanTask(task string) (string, error) {
-	if err := security.ValidateText("task", task, maxTask); err != nil {
+	if err := security.ValidateText("task", task, MaxTaskBytes); err != nil {
 		return "", err
 	}
 	if task = security.StripEscapes(task); strings.TrimSpace(task) == "" {

@@ -77,7 +77,7 @@ func TestTask(t *testing.T) {
 	if want := "--why does `f(x)` fail?\nFAIL; $HOME"; got != want {
 		t.Errorf("task = %q, want %q", got, want)
 	}
-	for _, task := range []string{"", " \n", "\x1b[0m", "a\x00b", strings.Repeat("x", maxTask+1)} {
+	for _, task := range []string{"", " \n", "\x1b[0m", "a\x00b", strings.Repeat("x", MaxTaskBytes+1)} {
 		_, err := m.Start(Request{Agent: reviewer, Task: task})
 		wantError(t, err, "task")
 	}
