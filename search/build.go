@@ -118,17 +118,18 @@ func (b *builder) invert(batch []analysis, usual [fieldCount]float64) segment {
 		}
 	}
 
-	s := segment{terms: make([]term, 0, distinct), starts: make([]uint32, 1, distinct+1)}
+	terms := make([]term, 0, distinct)
+	s := segment{starts: make([]uint32, 1, distinct+1)}
 	var total uint32
 	for t, count := range next {
 		if count > 0 {
 			next[t] = total
 			total += count
-			s.terms, s.starts = append(s.terms, term(t)), append(s.starts, total)
+			terms, s.starts = append(terms, term(t)), append(s.starts, total)
 		}
 	}
 
-	s.postings = make([]posting, total)
+	s.terms, s.postings = newTermSet(terms), make([]posting, total)
 	for doc := range batch {
 		weights := mentionWeights(batch[doc].lengths, usual)
 		for _, c := range batch[doc].counts {
@@ -136,7 +137,7 @@ func (b *builder) invert(batch []analysis, usual [fieldCount]float64) segment {
 			next[c.term]++
 		}
 	}
-	for i, t := range s.terms {
+	for i, t := range terms {
 		next[t] = 0
 		for _, p := range s.postings[s.starts[i]:s.starts[i+1]] {
 			entries[t].presence += min(p.impact(), fullPresence)

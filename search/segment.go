@@ -19,14 +19,14 @@ func (p posting) impact() uint32 { return uint32(p & maxImpact) }
 // At that size a posting takes two bytes and needs no decoding, a segment's
 // scores fit the processor's nearest cache, and nothing is ever merged.
 type segment struct {
-	terms    []term   // sorted
-	starts   []uint32 // terms[i] has postings[starts[i]:starts[i+1]]
+	terms    termSet
+	starts   []uint32 // the i-th term has postings[starts[i]:starts[i+1]]
 	postings []posting
 	pairs    []pair // of all its documents; see indexed.pairsStart
 }
 
 func (s *segment) postingsOf(t term) []posting {
-	i, ok := slices.BinarySearch(s.terms, t)
+	i, ok := s.terms.place(t)
 	if !ok {
 		return nil
 	}
@@ -40,11 +40,34 @@ func (s *segment) has(doc int, t term) bool {
 	return i < len(list) && list[i].doc() == doc
 }
 
+// listsPerBatch is more than a processor waits for at once, and fits on the stack.
+const listsPerBatch = 32
+
 // accumulate adds each term's weighted impact to the scores of its documents.
 func (s *segment) accumulate(terms []weightedTerm, scores *[segmentSize]uint32) {
-	for _, t := range terms {
-		for _, p := range s.postingsOf(t.term) {
-			scores[p.doc()] += t.weight * p.impact()
+	// The lists of a batch are all begun before any is finished, so that the
+	// waits for memory at their starts overlap.
+	var lists [listsPerBatch][]posting
+	for batch := range slices.Chunk(terms, len(lists)) {
+		for i, t := range batch {
+			list := s.postingsOf(t.term)
+			if len(list) > 0 {
+				scores[list[0].doc()] += t.weight * list[0].impact()
+				list = list[1:]
+			}
+			lists[i] = list
 		}
+		for i, t := range batch {
+			addImpacts(lists[i], t.weight, scores)
+		}
+	}
+}
+
+// addImpacts is a query's inner loop. Inlined, it runs out of registers.
+//
+//go:noinline
+func addImpacts(list []posting, weight uint32, scores *[segmentSize]uint32) {
+	for _, p := range list {
+		scores[p.doc()] += weight * p.impact()
 	}
 }
