@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/http"
 	"path/filepath"
-	"regexp"
 
 	"github.com/goccy/go-json"
 
@@ -30,7 +29,7 @@ var claude = kind{
 		"CLAUDE_CODE_SKIP_VERTEX_AUTH", "CLAUDE_CODE_SKIP_FOUNDRY_AUTH", "CLAUDE_CODE_API_KEY_HELPER_TTL_MS",
 		"CLAUDE_CODE_MAX_OUTPUT_TOKENS", "CLAUDE_CODE_MAX_CONTEXT_TOKENS", "MAX_THINKING_TOKENS",
 	},
-	dropVars: regexp.MustCompile(`^(CLAUDECODE|CLAUDE_(PROJECT_DIR|ENV_FILE)|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|CHILD_SESSION|` +
+	dropVars: pattern(`^(CLAUDECODE|CLAUDE_(PROJECT_DIR|ENV_FILE)|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|CHILD_SESSION|` +
 		`\w+_FILE_DESCRIPTOR|(SESSION|MESSAGING|REMOTE|BRIDGE|SDK|PLUGIN)(_\w+)?))$`),
 	configured: func(host backend.Host) []string {
 		var env []string
@@ -84,11 +83,11 @@ var claudeClouds = map[string][]string{
 }
 
 // claudeOn matches the values that turn one of those variables on.
-var claudeOn = regexp.MustCompile(`(?i)^\s*(1|true|yes|on)\s*$`)
+var claudeOn = pattern(`(?i)^\s*(1|true|yes|on)\s*$`)
 
 // Aliases work with every provider. A full name may be retired, or spelled
 // otherwise on Bedrock and Vertex AI.
-var claudeModel = regexp.MustCompile(`^(haiku|sonnet|opus|fable)$`)
+var claudeModel = pattern(`^(haiku|sonnet|opus|fable)$`)
 
 func prepareClaude(_ context.Context, r *run) error {
 	user, err := readClaudeSettings(r.host)
@@ -96,7 +95,7 @@ func prepareClaude(_ context.Context, r *run) error {
 		return err
 	}
 	for cloud, names := range claudeClouds {
-		if claudeOn.MatchString(cmp.Or(user.getenv(cloud), r.getenv(cloud))) {
+		if claudeOn().MatchString(cmp.Or(user.getenv(cloud), r.getenv(cloud))) {
 			r.keepenv(names...)
 		}
 	}
@@ -133,7 +132,7 @@ func prepareClaude(_ context.Context, r *run) error {
 		}
 	}
 	r.option("--add-dir", r.job.SkillsDir)
-	r.option("--model", r.model(claudeModel.MatchString))
+	r.option("--model", r.model(claudeModel().MatchString))
 	r.option("--resume", r.conversation.Session)
 	return errors.Join(r.writeJSON("settings.json", user), r.write("brief.md", r.job.Brief))
 }
@@ -175,7 +174,7 @@ type claudeLine struct {
 	} `json:"usage"`
 }
 
-var claudeDenial = regexp.MustCompile(`No such tool available|has been denied|denied by|--restricted`)
+var claudeDenial = pattern(`No such tool available|has been denied|denied by|--restricted`)
 
 func claudeEvent(r *run, line []byte) {
 	e, ok := decode[claudeLine](line)
@@ -203,7 +202,7 @@ func claudeEvent(r *run, line []byte) {
 			case block.Type == "tool_use":
 				r.startTool(block.ID, block.Name, block.Input)
 			case block.Type == "tool_result":
-				r.endTool(block.ToolUseID, resultOf(!block.IsError, block.IsError && claudeDenial.Match(block.Content)))
+				r.endTool(block.ToolUseID, resultOf(!block.IsError, block.IsError && claudeDenial().Match(block.Content)))
 			}
 		}
 	case "result":

@@ -20,6 +20,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"sync"
 
 	"roster/mcpserver/runner/internal/backend"
 	"roster/security"
@@ -42,7 +43,7 @@ type kind struct {
 	loginExits []int    // exit statuses that mean a missing or refused login
 	// dropVars matches variables that would tie the child to the session that
 	// started Roster, or loosen its limits.
-	dropVars *regexp.Regexp
+	dropVars func() *regexp.Regexp
 	// configured returns the variables, as NAME=VALUE, that the user's own
 	// files add to a login. It may be nil.
 	configured func(backend.Host) []string
@@ -94,13 +95,13 @@ func (k *kind) newRunner(config backend.Config, host backend.Host) (backend.Back
 
 // modelName admits names such as "opus[1m]", "ollama/qwen3:8b", "a/b#high" and
 // Vertex AI's "claude-opus-4@20250514", and nothing that a CLI could take for a flag.
-var modelName = regexp.MustCompile(`^\w[\w.:/@#+\[\]-]*$`)
+var modelName = pattern(`^\w[\w.:/@#+\[\]-]*$`)
 
 // maxNameBytes bounds a model's name and a session's id. It is not in their
 // patterns, where a counted repeat would add a millisecond to every start.
 const maxNameBytes = 256
 
-func isModelName(name string) bool { return len(name) <= maxNameBytes && modelName.MatchString(name) }
+func isModelName(name string) bool { return len(name) <= maxNameBytes && modelName().MatchString(name) }
 
 // namesProvider reports whether config gives an endpoint or a key. A key
 // variable that is empty gives none: a host's settings page passes one anyway.
@@ -119,4 +120,10 @@ func (c *runner) Secrets() []string {
 		secrets = append(secrets, security.SecretValues(c.kind.configured(c.host))...)
 	}
 	return secrets
+}
+
+// pattern compiles expr on its first use. Compiling all of this package's at
+// once would add a millisecond to every start of the server.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

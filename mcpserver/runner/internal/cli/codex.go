@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"context"
-	"regexp"
 	"strings"
 
 	"github.com/goccy/go-json"
@@ -21,7 +20,7 @@ var codex = kind{
 	login:    "run `codex login` in a terminal, or set CODEX_API_KEY or the runner's api_key_file",
 	tested:   []string{"0.177.3"},
 	keyVars:  []string{"CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY", "OPENAI_IDENTITY_TOKEN_FILE"},
-	dropVars: regexp.MustCompile(`^CODEX_(THREAD_ID|SESSION_ID|SANDBOX\w*|EXEC_SERVER\w*|INTERNAL_\w+)$`),
+	dropVars: pattern(`^CODEX_(THREAD_ID|SESSION_ID|SANDBOX\w*|EXEC_SERVER\w*|INTERNAL_\w+)$`),
 	configured: func(host backend.Host) []string {
 		user, _ := readCodexConfig(host) // a run reports the error
 		return user.env
@@ -51,7 +50,7 @@ var codexLimits = []string{
 	"features.unbounded_connection_retries=false",
 }
 
-var codexModel = regexp.MustCompile(`^(gpt-\d|codex-)[a-z\d.-]*$`)
+var codexModel = pattern(`^(gpt-\d|codex-)[a-z\d.-]*$`)
 
 func prepareCodex(_ context.Context, r *run) error {
 	user, err := readCodexConfig(r.host)
@@ -87,7 +86,7 @@ func prepareCodex(_ context.Context, r *run) error {
 	for _, assignment := range append(carried, codexLimits...) {
 		r.arg("-c", assignment)
 	}
-	r.option("--model", r.model(func(name string) bool { return !user.customProvider() && codexModel.MatchString(name) }))
+	r.option("--model", r.model(func(name string) bool { return !user.customProvider() && codexModel().MatchString(name) }))
 	r.option("resume", r.conversation.Session)
 	r.arg("-")
 
@@ -109,7 +108,7 @@ type codexLog struct {
 
 // codexRefusedCommand matches the log line of a command that the sandbox
 // stopped, or that policy did not let start.
-var codexRefusedCommand = regexp.MustCompile(`recorded sandbox violation|error=exec_command failed.*Rejected\(|error=approval policy is Never`)
+var codexRefusedCommand = pattern(`recorded sandbox violation|error=exec_command failed.*Rejected\(|error=approval policy is Never`)
 
 func newCodexLog() *codexLog {
 	log := new(codexLog)
@@ -117,7 +116,7 @@ func newCodexLog() *codexLog {
 		switch {
 		case bytes.Contains(line, []byte("error=patch rejected")):
 			log.refused = append(log.refused, "apply_patch")
-		case codexRefusedCommand.Match(line):
+		case codexRefusedCommand().Match(line):
 			log.refused = append(log.refused, "shell")
 		}
 		return nil
@@ -126,7 +125,7 @@ func newCodexLog() *codexLog {
 }
 
 // codexDenial matches how the system words what the sandbox stops.
-var codexDenial = regexp.MustCompile(`(?i)read-only file system|operation not permitted`)
+var codexDenial = pattern(`(?i)read-only file system|operation not permitted`)
 
 func finishCodex(r *run) {
 	log := r.stderr.(*codexLog)
@@ -180,7 +179,7 @@ func codexEvent(r *run, line []byte) {
 			r.endMessage(e.Item.Text)
 		case "command_execution":
 			r.refusedLogins = 0
-			if result == toolFailed && codexDenial.MatchString(e.Item.Output) {
+			if result == toolFailed && codexDenial().MatchString(e.Item.Output) {
 				result = toolDenied
 				r.stderr.(*codexLog).reported++
 			}

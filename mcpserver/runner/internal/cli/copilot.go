@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/goccy/go-json"
@@ -32,7 +31,7 @@ var copilot = kind{
 		"COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_API_KEY_COMMAND", "COPILOT_PROVIDER_BEARER_TOKEN", "COPILOT_PROVIDER_HEADERS",
 		"COPILOT_PROVIDER_MAX_PROMPT_TOKENS", "COPILOT_PROVIDER_MAX_OUTPUT_TOKENS",
 	},
-	dropVars: regexp.MustCompile(`^(GITHUB_COPILOT_PROMPT_MODE_\w+|COPILOT_(ALLOW_ALL|ASSISTED_APPROVAL|CLI|(AGENT|DETACHED|HOOK)_\w+))$`),
+	dropVars: pattern(`^(GITHUB_COPILOT_PROMPT_MODE_\w+|COPILOT_(ALLOW_ALL|ASSISTED_APPROVAL|CLI|(AGENT|DETACHED|HOOK)_\w+))$`),
 	prepare:  prepareCopilot,
 	event:    copilotEvent,
 	finish:   finishCopilot,
@@ -160,7 +159,7 @@ type copilotLine struct {
 	} `json:"data"`
 }
 
-var copilotMissingTool = regexp.MustCompile(`^Tool '.*' does not exist`)
+var copilotMissingTool = pattern(`^Tool '.*' does not exist`)
 
 func copilotEvent(r *run, line []byte) {
 	e, ok := decode[copilotLine](line)
@@ -175,7 +174,7 @@ func copilotEvent(r *run, line []byte) {
 	case "tool.execution_start":
 		r.startTool(data.CallID, data.ToolName, data.Arguments)
 	case "tool.execution_complete":
-		r.endTool(data.CallID, resultOf(data.Success, data.Error.Code == "denied" || copilotMissingTool.MatchString(data.Error.Message)))
+		r.endTool(data.CallID, resultOf(data.Success, data.Error.Code == "denied" || copilotMissingTool().MatchString(data.Error.Message)))
 	case "session.error":
 		r.fail(data.Message, data.Status == http.StatusUnauthorized)
 	case "result":

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/goccy/go-json"
@@ -24,7 +23,7 @@ var gemini = kind{
 	login:   "set GEMINI_API_KEY or the runner's api_key_file; signing in with `gemini` serves only organizations, not personal accounts",
 	tested:  []string{"0.72.0"},
 	keyVars: []string{"GEMINI_API_KEY", "GEMINI_API_KEY_AUTH_MECHANISM", "GEMINI_DEFAULT_AUTH_TYPE", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_ACCESS_TOKEN"},
-	dropVars: regexp.MustCompile(`^(SANDBOX|GEMINI_(CLI|SANDBOX\w*|(WRITE_)?SYSTEM_MD|PROJECT_DIR|` +
+	dropVars: pattern(`^(SANDBOX|GEMINI_(CLI|SANDBOX\w*|(WRITE_)?SYSTEM_MD|PROJECT_DIR|` +
 		`CLI_(IDE_\w+|IN_SHELL|NESTED_SESSION|ACTIVE_APPROVAL_MODE)))$`),
 	// Its events leave out the HTTP status, but it exits with that status's low byte.
 	loginExits: []int{geminiNoLogin, http.StatusUnauthorized % 256},
@@ -60,9 +59,9 @@ checker = { type = "in-process", name = "allowed-path", required_context = ["env
 )
 
 var (
-	geminiModel = regexp.MustCompile(`^gemini-\d[a-z\d.-]*$`)
+	geminiModel = pattern(`^gemini-\d[a-z\d.-]*$`)
 	// Gemini CLI fills these in a system prompt, and has no escape for them.
-	geminiPlaceholder = regexp.MustCompile(`\$\{(AgentSkills|SubAgents|AvailableTools|\w+_ToolName)\}`)
+	geminiPlaceholder = pattern(`\$\{(AgentSkills|SubAgents|AvailableTools|\w+_ToolName)\}`)
 )
 
 func geminiFolder(host backend.Host) string {
@@ -84,10 +83,10 @@ func prepareGemini(_ context.Context, r *run) error {
 	r.setenv("ROSTER_SKILLS", r.job.SkillsDir)
 
 	r.arg("--output-format", "stream-json", "--approval-mode", "default", "--extensions", "none", "--allowed-mcp-server-names", "roster-none")
-	r.option("--model", r.model(geminiModel.MatchString))
+	r.option("--model", r.model(geminiModel().MatchString))
 	r.option("--resume", r.conversation.Session)
 
-	if geminiPlaceholder.MatchString(r.job.Brief) {
+	if geminiPlaceholder().MatchString(r.job.Brief) {
 		r.input = "# Instructions\n\n" + r.job.Brief + "\n\n" + r.input
 		return nil
 	}
@@ -154,7 +153,7 @@ func writeGeminiHome(r *run) error {
 	return nil
 }
 
-var geminiDotenvLine = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?(GEMINI_API_KEY\w*|GEMINI_MODEL|GOOGLE_\w+|(?i:HTTPS?_PROXY|NO_PROXY))` +
+var geminiDotenvLine = pattern(`(?m)^[ \t]*(?:export[ \t]+)?(GEMINI_API_KEY\w*|GEMINI_MODEL|GOOGLE_\w+|(?i:HTTPS?_PROXY|NO_PROXY))` +
 	`[ \t]*=[ \t]*("[^"\n]*"|'[^'\n]*'|[^#\s]*)`)
 
 // geminiDotenv returns the login variables in the user's .env file, which is
@@ -167,7 +166,7 @@ func geminiDotenv(host backend.Host) []string {
 		data, _ = readUserFile(filepath.Join(filepath.Dir(folder), ".env"))
 	}
 	var env []string
-	for _, match := range geminiDotenvLine.FindAllStringSubmatch(string(data), -1) {
+	for _, match := range geminiDotenvLine().FindAllStringSubmatch(string(data), -1) {
 		env = append(env, match[1]+"="+strings.Trim(match[2], `"'`))
 	}
 	return env
@@ -193,7 +192,7 @@ type geminiLine struct {
 	} `json:"stats"`
 }
 
-var geminiDenial = regexp.MustCompile(`(?i)^(tool_not_registered|policy_violation)|not.in.workspace`)
+var geminiDenial = pattern(`(?i)^(tool_not_registered|policy_violation)|not.in.workspace`)
 
 func geminiEvent(r *run, line []byte) {
 	e, ok := decode[geminiLine](line)
@@ -210,7 +209,7 @@ func geminiEvent(r *run, line []byte) {
 	case "tool_use":
 		r.startTool(e.ToolID, e.ToolName, e.Parameters)
 	case "tool_result":
-		r.endTool(e.ToolID, resultOf(e.Status == "success", geminiDenial.MatchString(e.Error.Type+": "+e.Error.Message)))
+		r.endTool(e.ToolID, resultOf(e.Status == "success", geminiDenial().MatchString(e.Error.Type+": "+e.Error.Message)))
 	case "error": // a loop or a turn limit: it stops early, and may still report success
 		r.sink.Note("Gemini CLI reported: " + e.Message)
 	case "result":

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"regexp"
 
 	"roster/security/proc"
 )
@@ -30,7 +29,7 @@ func (r *run) keepenv(names ...string) {
 
 // loginTrouble matches how the CLIs and their providers word a refused or
 // missing login.
-var loginTrouble = regexp.MustCompile(`(?i)\b(status|HTTP|error):? 401\b|unauthenticated|invalid.api.key|API key not valid|` +
+var loginTrouble = pattern(`(?i)\b(status|HTTP|error):? 401\b|unauthenticated|invalid.api.key|API key not valid|` +
 	`not logged in|no authentication information|authentication failed|missing environment variable|` +
 	`(load|resolve|no) (AWS |the default )?credentials|` +
 	`set an auth method|must specify the GEMINI_API_KEY|manual authorization is required|IneligibleTier|no longer supported for Gemini`)

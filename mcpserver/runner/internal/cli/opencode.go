@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/goccy/go-json"
@@ -29,7 +28,7 @@ var opencode = kind{
 		"OPENCODE_API_KEY", "OPENCODE_AUTH_CONTENT", "OPENCODE_CONFIG_CONTENT",
 		"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY",
 	},
-	dropVars: regexp.MustCompile(`^OPENCODE(_(PID|CLIENT|PERMISSION|AUTO_SHARE|(WORKSPACE|SESSION)_ID|CONFIG_PROJECT_DISABLE|(SERVER|PTY)_\w+))?$`),
+	dropVars: pattern(`^OPENCODE(_(PID|CLIENT|PERMISSION|AUTO_SHARE|(WORKSPACE|SESSION)_ID|CONFIG_PROJECT_DISABLE|(SERVER|PTY)_\w+))?$`),
 	prepare:  prepareOpencode,
 	event:    opencodeEvent,
 }
@@ -167,7 +166,7 @@ type opencodeLine struct {
 	} `json:"error"`
 }
 
-var opencodeDenial = regexp.MustCompile(`unavailable tool|rule which prevents|rejected permission|^No tool named|^Permission denied: |^Blocked by `)
+var opencodeDenial = pattern(`unavailable tool|rule which prevents|rejected permission|^No tool named|^Permission denied: |^Blocked by `)
 
 func opencodeEvent(r *run, line []byte) {
 	e, ok := decode[opencodeLine](line)
@@ -179,7 +178,7 @@ func opencodeEvent(r *run, line []byte) {
 	case "text":
 		r.endMessage(part.Text)
 	case "tool_use":
-		r.tool(part.Tool, r.subject(part.State.Input), resultOf(part.State.Status == "completed", opencodeDenial.MatchString(part.State.Error)))
+		r.tool(part.Tool, r.subject(part.State.Input), resultOf(part.State.Status == "completed", opencodeDenial().MatchString(part.State.Error)))
 	case "step_finish":
 		r.ended = true // there is no event for the end of the run
 		tokens := part.Tokens

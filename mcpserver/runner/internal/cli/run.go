@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -45,9 +44,9 @@ type conversation struct {
 
 // sessionID admits what is safe in an argument list. Ids come from a child's
 // output and from the state folder.
-var sessionID = regexp.MustCompile(`^\w[\w-]*$`)
+var sessionID = pattern(`^\w[\w-]*$`)
 
-func isSessionID(id string) bool { return len(id) <= maxNameBytes && sessionID.MatchString(id) }
+func isSessionID(id string) bool { return len(id) <= maxNameBytes && sessionID().MatchString(id) }
 
 func (c *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) error {
 	r, err := c.newRun(job, sink)
@@ -92,7 +91,7 @@ func (c *runner) newRun(job *backend.Job, sink backend.Sink) (*run, error) {
 func (k *kind) withoutDropped(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return k.dropVars.MatchString(strings.ToUpper(name))
+		return k.dropVars().MatchString(strings.ToUpper(name))
 	})
 }
 
@@ -153,7 +152,7 @@ func (r *run) outcome(exit error) error {
 	if exited, ok := errors.AsType[*proc.ExitError](exit); ok && slices.Contains(r.kind.loginExits, exited.Code) {
 		r.loginRefused = true
 	}
-	if r.loginRefused || loginTrouble.MatchString(err.Error()) {
+	if r.loginRefused || loginTrouble().MatchString(err.Error()) {
 		return r.kind.loginError(err)
 	}
 	return err

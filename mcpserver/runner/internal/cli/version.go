@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,12 +21,12 @@ const versionTimeout = time.Minute
 // A version is a CLI's major, minor and patch number.
 type version []int
 
-var versionText = regexp.MustCompile(`\d+\.\d+\.\d+`)
+var versionText = pattern(`\d+\.\d+\.\d+`)
 
 // parseVersion returns the first version in text, or nil.
 func parseVersion(text string) version {
 	var v version
-	for part := range strings.SplitSeq(versionText.FindString(text), ".") {
+	for part := range strings.SplitSeq(versionText().FindString(text), ".") {
 		n, err := strconv.Atoi(part)
 		if err != nil {
 			return nil
