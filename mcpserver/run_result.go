@@ -92,7 +92,7 @@ func (out runOutput) markdown() string {
 	d.Field("changes_state", out.ChangesState)
 	listChanges(&d, out.Changes)
 	if out.ChangesState == "proposed" {
-		d.Line("- next: the user's files are unchanged so far; get_changes shows the diff, and apply_changes or the user's `roster runs apply %s` applies it", out.ID)
+		d.Line("- next: the user's files are unchanged so far; get_changes shows the diff, and apply_changes applies it, or says how the user can")
 	}
 	d.Paragraph(out.Output)
 	if out.NextOffset != nil {

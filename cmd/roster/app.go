@@ -22,9 +22,10 @@ type app struct {
 	stdout, stderr io.Writer
 	environ        []string
 
-	filter  *security.Filter // set before anything runs concurrently
-	log     *slog.Logger     // set by open
-	started bool             // the command line was accepted
+	filter  *security.Filter            // set before anything runs concurrently
+	log     *slog.Logger                // set by open
+	typed   func(args ...string) string // byHand; set by open
+	started bool                        // the command line was accepted
 }
 
 func newApp() *app {
@@ -47,6 +48,8 @@ func (a *app) clean(text string) string { return a.secrets().Clean(text) }
 func (a *app) open(s settings) (*service.Service, error) {
 	a.log = a.logger(s.logLevel)
 	s.runs.Filter, s.runs.Logger = a.secrets(), a.log
+	a.typed = func(args ...string) string { return a.byHand(s, args...) }
+	s.runs.ByHand = a.typed
 	runs, err := runner.NewManager(s.runs)
 	switch {
 	case err != nil && a.flags.runner != "":

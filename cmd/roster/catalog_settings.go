@@ -20,7 +20,7 @@ func (a *app) addCatalogs(s *settings) {
 	}
 	s.runs.CatalogLock = s.added.LockFile
 	named := slices.Concat(a.flags.catalogs, filepath.SplitList(a.getenv("ROSTER_CATALOG")))
-	if s.catalog.HostFolders || !slices.ContainsFunc(named, func(dir string) bool { return dir != "" }) {
+	if s.catalog.HostFolders || !given(named) {
 		s.catalog.Added = s.added.Follow()
 	}
 }

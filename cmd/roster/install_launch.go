@@ -33,29 +33,11 @@ func (a *app) launch(s settings) (hosts.Launch, error) {
 			}
 		}
 	}
-	given := func(values []string) bool { return slices.ContainsFunc(values, func(v string) bool { return v != "" }) }
-
-	if given(f.catalogs) || given(filepath.SplitList(a.getenv("ROSTER_CATALOG"))) {
-		add("--catalog", s.catalog.Catalogs...)
-	} else if dir, err := workspace.FindVFA(s.catalog.WorkDir); err == nil && len(s.catalog.Catalogs) == 0 {
-		add("--catalog", dir)
-		f.hostFolders = true // they are read beside a workspace that was found, not named
-	}
-	if f.hostFolders {
-		args = append(args, "--host-folders")
-	}
+	args = append(args, a.catalogFlags(s)...)
 	if given(f.workdirs) {
 		add("--workdir", s.runs.Workdirs...)
 	}
-
-	if _, err := os.Stat(s.runs.ConfigPath); err == nil && (f.config != "" || a.getenv("XDG_CONFIG_HOME") != "") {
-		add("--config", s.runs.ConfigPath)
-	} else if dir := filepath.Dir(s.runs.ConfigPath); f.config != "" || dir == filepath.Join(a.getenv("XDG_CONFIG_HOME"), "roster") {
-		add("--config", dir+string(filepath.Separator)) // catalogs.lock is there, or will be
-	}
-	if f.stateDir != "" || filepath.IsAbs(a.getenv("XDG_STATE_HOME")) {
-		add("--state-dir", s.runs.StateDir)
-	}
+	args = slices.Concat(args, a.configFlag(s), a.stateFlag(s))
 	add("--log-level", f.logLevel)
 
 	if f.runner != "" {
@@ -83,6 +65,45 @@ func (a *app) launch(s settings) (hosts.Launch, error) {
 		}
 	}
 	return hosts.Launch{Command: lastingPath(binary), Args: args}, nil
+}
+
+func given(values []string) bool {
+	return slices.ContainsFunc(values, func(v string) bool { return v != "" })
+}
+
+// catalogFlags, configFlag and stateFlag give another process the sources, the
+// configuration and the state folder of s. Each is empty if the default would.
+func (a *app) catalogFlags(s settings) (args []string) {
+	hostFolders := a.flags.hostFolders
+	if given(a.flags.catalogs) || given(filepath.SplitList(a.getenv("ROSTER_CATALOG"))) {
+		for _, dir := range s.catalog.Catalogs {
+			args = append(args, "--catalog", dir)
+		}
+	} else if dir, err := workspace.FindVFA(s.catalog.WorkDir); err == nil && len(s.catalog.Catalogs) == 0 {
+		args, hostFolders = []string{"--catalog", dir}, true // they are read beside a workspace that was found, not named
+	}
+	if hostFolders {
+		args = append(args, "--host-folders")
+	}
+	return args
+}
+
+func (a *app) configFlag(s settings) []string {
+	named := a.flags.config != ""
+	if _, err := os.Stat(s.runs.ConfigPath); err == nil && (named || a.getenv("XDG_CONFIG_HOME") != "") {
+		return []string{"--config", s.runs.ConfigPath}
+	}
+	if dir := filepath.Dir(s.runs.ConfigPath); named || dir == filepath.Join(a.getenv("XDG_CONFIG_HOME"), "roster") {
+		return []string{"--config", dir + string(filepath.Separator)} // catalogs.lock is there, or will be
+	}
+	return nil
+}
+
+func (a *app) stateFlag(s settings) []string {
+	if a.flags.stateDir != "" || filepath.IsAbs(a.getenv("XDG_STATE_HOME")) {
+		return []string{"--state-dir", s.runs.StateDir}
+	}
+	return nil
 }
 
 // runnerProgram returns the absolute path of the program of the runner that

@@ -89,11 +89,11 @@ func (a *app) printChanges(out io.Writer, id string, changes []runner.Change, st
 	for _, change := range changes {
 		fmt.Fprintln(out, " ", change)
 	}
-	next := fmt.Sprintf("See them with 'roster runs diff %s', and make them with 'roster runs apply %[1]s'.", id)
+	next := fmt.Sprintf("See them with `%s`, and make them with `%s`.", a.typed("runs", "diff", id), a.typed("runs", "apply", id))
 	if state == "applied" {
-		next = fmt.Sprintf("'roster runs undo %s' takes them back.", id)
+		next = fmt.Sprintf("`%s` takes them back.", a.typed("runs", "undo", id))
 	}
-	fmt.Fprintln(a.stderr, a.styleFor(a.stderr).dim(next))
+	fmt.Fprintln(a.stderr, a.styleFor(a.stderr).dim(a.clean(next)))
 }
 
 func (a *app) printDiff(changes service.Changes) {

@@ -123,7 +123,7 @@ func (m *Manager) move(ctx context.Context, id string, asker Asker, verb string,
 	}
 	if asker == Assistant {
 		// The record grants nothing: the runner and the folder must be allowed now.
-		byHand := fmt.Sprintf("so nothing was changed. The user can %s them with `roster runs %s %s`", verb, verb, id)
+		byHand := fmt.Sprintf("so nothing was changed. The user can %s them with `%s`", verb, m.byHand("runs", verb, id))
 		if runner := m.runners[run.Runner]; runner == nil || runner.MaxAccess != accessEdit {
 			return run, m.cleanError(fmt.Errorf(`runner %q does not have max_access = "edit", %s. %s`, run.Runner, byHand, leaveToOperator))
 		}

@@ -190,7 +190,7 @@ func TestAnApprovalIsGoodOnceSoonAndForThatPrompt(t *testing.T) {
 	guarded.Guarded = true
 	synctest.Test(t, func(t *testing.T) {
 		terminal, server := newManager(t, opts), newManager(t, opts)
-		wantRefusal(t, server, Request{Agent: guarded}, "roster approve reviewer")
+		wantRefusal(t, server, Request{Agent: guarded}, "roster approve team:reviewer")
 		must(t, terminal.Approve(guarded))
 		edited := guarded
 		edited.Prompt += " And more."

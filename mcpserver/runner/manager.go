@@ -60,6 +60,10 @@ type Options struct {
 	// one tool. Without it, only endpoints can run commands.
 	ServeCommands func(ctx context.Context, conn io.ReadWriter, run CommandFunc)
 
+	// ByHand returns the command with args by which a person reaches the same
+	// agents and runs from a terminal. Without it, that is "roster" and args.
+	ByHand func(args ...string) string
+
 	Filter    *security.Filter // optional; the secrets of Environ are added to it
 	Logger    *slog.Logger     // optional
 	Stderr    io.Writer        // optional; for debug payloads

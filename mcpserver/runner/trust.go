@@ -9,7 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
+
+	"roster/workspace"
 )
 
 func (m *Manager) checkIntegrity(agent Agent) error {
@@ -39,15 +42,26 @@ func (m *Manager) checkApproval(agent Agent, approved bool, refusal ApprovalErro
 	if !agent.Guarded || approved || containsFold(listed, agent.ID) || agent.Qualified != "" && containsFold(listed, agent.Qualified) || m.takeApproval(agent) {
 		return nil
 	}
+	id, where := cmp.Or(agent.Qualified, agent.ID), "on their terminal"
+	if open := workspace.OpenFolders(m.opts.WorkDir, m.opts.HomeDir, m.opts.Environ); len(open) > 0 {
+		where += ", in " + open[0] // whose own agents are read only there
+	}
 	refusal.message = fmt.Sprintf("agent %q is guarded: it may act on live systems and needs a person's approval, so nothing was run. "+
-		"The person who operates Roster can approve one run with `roster approve %s` on their terminal, "+
+		"The person who operates Roster can approve one run with `%s` %s, "+
 		"or every run by adding %q to approved_agents in %s. %s",
-		agent.ID, agent.ID, cmp.Or(agent.Qualified, agent.ID), m.configName(), leaveToOperator)
+		agent.ID, m.byHand("approve", id), where, id, m.configName(), leaveToOperator)
 	return &refusal
 }
 
 // leaveToOperator ends each refusal that a model with file access could lift.
 const leaveToOperator = "That decision is theirs alone: an assistant should tell the user, and not do it for them."
+
+func (m *Manager) byHand(args ...string) string {
+	if m.opts.ByHand == nil {
+		return "roster " + strings.Join(args, " ")
+	}
+	return m.opts.ByHand(args...)
+}
 
 func (m *Manager) configName() string {
 	return cmp.Or(m.opts.ConfigPath, "Roster's configuration file")

@@ -51,16 +51,19 @@ func (h Host) HookCommand(s System, launch Launch) (string, error) {
 		if s.OS == "windows" {
 			word = strings.ReplaceAll(word, `\`, "/")
 		}
-		switch {
-		case bareWord().MatchString(word):
-			words[i] = word
-		case s.OS == "windows":
+		if words[i] = ShellWord(word); words[i] != word && s.OS == "windows" {
 			return "", fmt.Errorf("the path %s would need quotes in a hook, and the shells of Windows disagree on those; move it, or use a link to it", word)
-		default:
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
 	return strings.Join(words, " "), nil
+}
+
+// ShellWord quotes word for a POSIX shell, if it needs that.
+func ShellWord(word string) string {
+	if bareWord().MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 const (
