@@ -41,6 +41,9 @@ func TestADiffGoesIntoTheBriefCleaned(t *testing.T) {
 	wantRefusal(t, m, Request{Diff: "nowhere"}, "nowhere")
 	must(t, os.RemoveAll(filepath.Join(opts.WorkDir, ".git", "index")))
 	wantRefusal(t, m, Request{Diff: "staged"}, "staged")
+	gone := finish(t, m, Request{ContinueRun: first.ID})
+	wantNoText(t, gone.Output, "notes.md")
+	wantText(t, notes(gone), "no longer shown", `"staged" has no change`)
 }
 
 func TestALongDiffSaysWhereTheRestIs(t *testing.T) {

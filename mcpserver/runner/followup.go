@@ -69,7 +69,7 @@ func (m *Manager) planFollowUp(p *plan, req Request) error {
 		p.proposal = ""
 	}
 	if req.Diff == "" && earlier.Diff != "" {
-		p.diff, _ = m.readDiff(p.workdir, earlier.Diff) // the brief is written anew; a change that is gone is left out
+		p.diff, p.diffLost = m.readDiff(p.workdir, earlier.Diff) // the brief is written anew
 	}
 	return nil
 }

@@ -36,6 +36,7 @@ type plan struct {
 	first    string
 	resume   json.RawMessage
 	earlier  store.Record
+	diffLost error  // why the earlier run's diff cannot be shown again
 	proposal string // the run in whose copy this one goes on, if any
 }
 
@@ -193,6 +194,9 @@ func (m *Manager) newRun(p *plan) *liveRun {
 	run.record.Earlier, run.record.Proposal, run.record.InCopy = p.earlier.ID, p.proposal, p.inCopy() && !run.handoff
 	if p.diff != nil {
 		run.record.Diff = filter.Clean(p.diff.what)
+	}
+	if p.diffLost != nil {
+		run.notef("The agent is no longer shown the earlier run's change (%v). A follow-up can name another diff.", p.diffLost)
 	}
 	if p.guessedWorkdir && !run.handoff {
 		run.notef("No workdir was given, so the run works in %s, the first of: %s.", p.workdir, strings.Join(m.folders(), ", "))
