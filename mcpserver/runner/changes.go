@@ -90,7 +90,7 @@ func (m *Manager) Diff(ctx context.Context, id, path string) (Run, string, error
 		_, shown := security.Within(filepath.Clean(path), filepath.FromSlash(c.Path))
 		return !shown
 	})
-	return run, m.Filter().Clean(diff.String()), nil
+	return run, m.Filter().CleanDiff(diff.String()), nil
 }
 
 // An Asker is who wants a run's changes applied or undone.

@@ -52,6 +52,15 @@ func wantChanges(t *testing.T, run Run, state string, want ...string) {
 	}
 }
 
+func TestAProposalsDiffIsCleanedAsItsFilesAre(t *testing.T) {
+	m := scripted(t, options(t), func(_ context.Context, job *backend.Job, _ backend.Sink) error {
+		return os.WriteFile(filepath.Join(job.Workdir, "netrc"), []byte("machine h\nlogin u\npassword hunter2xyz99\n"), 0o600)
+	})
+	_, diff, err := m.Diff(t.Context(), finish(t, m, Request{Access: "propose"}).ID, "")
+	must(t, err)
+	wantText(t, diff, "+login u\n+password [REDACTED]\n")
+}
+
 func TestAFollowUpGoesOnInTheCopy(t *testing.T) {
 	opts := options(t)
 	m := scripted(t, opts, writes)

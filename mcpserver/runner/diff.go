@@ -38,7 +38,7 @@ func (m *Manager) readDiff(folder, what string) (*diff, error) {
 	if err != nil {
 		return nil, fmt.Errorf("diff: %w", err)
 	}
-	d := &diff{what: what, folder: folder, text: m.Filter().Clean(patch.Text), cut: patch.Cut}
+	d := &diff{what: what, folder: folder, text: m.Filter().CleanDiff(patch.Text), cut: patch.Cut}
 	for _, c := range patch.Changes {
 		d.files = append(d.files, m.Filter().Clean(fmt.Sprintf("- %s %q (+%d -%d)", c.Status, c.Path, c.Added, c.Removed)))
 	}

@@ -35,7 +35,7 @@ func TestADiffGoesIntoTheBriefCleaned(t *testing.T) {
 	})
 	first := finish(t, m, Request{Diff: "staged"})
 	for _, run := range []Run{first, finish(t, m, Request{ContinueRun: first.ID}), finish(t, m, Request{Diff: "uncommitted", Runner: "handoff"})} {
-		wantText(t, run.Output, `- added "notes.md" (+8 -0)`, "````diff\n", "+key [REDACTED]\n", "+last\n````")
+		wantText(t, run.Output, `- added "notes.md" (+8 -0)`, "````diff\n", "+key [REDACTED]\n", "+```\n"+strings.Repeat("+[REDACTED]\n", 4)+"+last\n````")
 	}
 	wantRefusal(t, m, Request{Diff: "--output=x"}, "diff")
 	wantRefusal(t, m, Request{Diff: "nowhere"}, "nowhere")

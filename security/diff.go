@@ -1,0 +1,101 @@
+package security
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// strippedRemark follows a line of a diff, as "\ No newline at end of file" does.
+const strippedRemark = "\\ The line above has controls, hidden characters or invalid bytes that are not shown\n"
+
+// CleanDiff is [Filter.Clean] for a unified diff, on which someone will base a
+// decision. Secrets are sought in each version of the text, without the signs
+// that start its lines. Every line keeps its place and its sign, and one that
+// lost more than a secret, a CRLF or a byte-order mark is followed by a remark.
+func (f *Filter) CleanDiff(diff string) string {
+	var lines []diffLine
+	inHunk := false
+	for raw := range strings.Lines(diff) {
+		var line diffLine
+		raw = strings.TrimSuffix(strings.TrimSuffix(raw, "\n"), "\r")
+		if raw = cmp.Or(raw, " "); inHunk && strings.IndexByte(`+- \`, raw[0]) >= 0 { // git can leave out the sign of a blank line
+			line.sign, raw = raw[:1], strings.TrimPrefix(raw[1:], byteOrderMark)
+		} else {
+			inHunk = strings.HasPrefix(raw, "@@")
+		}
+		line.text = strings.ReplaceAll(StripEscapes(raw), "\n", " ")
+		line.stripped = line.text != raw
+		lines = append(lines, line)
+	}
+	for rest := lines; len(rest) > 0; {
+		end := slices.IndexFunc(rest, func(line diffLine) bool { return line.sign == "" })
+		if end < 0 {
+			end = len(rest)
+		}
+		f.findInVersion(rest[:end], "-")
+		f.findInVersion(rest[:end], "+")
+		rest = rest[min(end+1, len(rest)):]
+	}
+	var out strings.Builder
+	for _, line := range lines {
+		out.WriteString(line.sign + replace(line.text, merge(line.secrets), nil) + "\n")
+		if line.stripped {
+			out.WriteString(strippedRemark)
+		}
+	}
+	// One redaction can bring another to light.
+	for before, after := "", out.String(); ; before, after = after, f.redactFirstLines(after) {
+		if after == before {
+			return f.Clean(after)
+		}
+	}
+}
+
+type diffLine struct {
+	sign     string // empty outside a hunk
+	text     string
+	secrets  []span // in text
+	stripped bool
+}
+
+// findInVersion notes the secrets in the lines of a hunk that have sign or are unchanged.
+func (f *Filter) findInVersion(hunk []diffLine, sign string) {
+	var version []*diffLine
+	var text strings.Builder
+	for i := range hunk {
+		if line := &hunk[i]; line.sign == sign || line.sign == " " {
+			version = append(version, line)
+			text.WriteString(line.text + "\n")
+		}
+	}
+	spans, _ := f.find(text.String())
+	at := 0
+	for _, line := range version {
+		end := at + len(line.text)
+		for len(spans) > 0 && spans[0].end <= at {
+			spans = spans[1:]
+		}
+		for i := 0; i < len(spans) && spans[i].start < end; i++ {
+			line.secrets = append(line.secrets, span{start: max(spans[i].start, at) - at, end: min(spans[i].end, end) - at})
+		}
+		at = end + 1
+	}
+}
+
+// redactFirstLines breaks up what looks like a secret only in the diff as a
+// whole, such as a key's first line in one file and its last in another. Clean
+// would take all that lies between.
+func (f *Filter) redactFirstLines(diff string) string {
+	spans, _ := f.find(diff)
+	for i := range spans {
+		s := &spans[i]
+		if s.start > 0 && diff[s.start-1] == '\n' && strings.IndexByte("+-", diff[s.start]) >= 0 {
+			s.start++
+		}
+		if n := strings.IndexByte(diff[s.start:s.end], '\n'); n >= 0 {
+			s.end = s.start + n
+		}
+	}
+	return replace(diff, slices.DeleteFunc(spans, func(s span) bool { return s.start == s.end }), nil)
+}

@@ -1,0 +1,43 @@
+package security
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestCleanDiff(t *testing.T) {
+	const (
+		head  = "diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n"
+		begin = "-----BEGIN PRIV" + "ATE KEY-----"
+		end   = "-----END PRIV" + "ATE KEY-----"
+	)
+	random := strings.Repeat("q7Zk2Xv9"+"R4mT8wLp", 4)
+	for name, c := range map[string]struct{ hunk, want string }{
+		"ordinary text": {" a\n--- b\n+++ c\n+\n\\ No newline at end of file\n", " a\n--- b\n+++ c\n+\n\\ No newline at end of file\n"},
+		"a secret over lines, in each version": {
+			" machine h\n login u\n-password hunter2xyz99\n+password hunter3xyz99\n",
+			" machine h\n login u\n-password [REDACTED]\n+password [REDACTED]\n",
+		},
+		"signs that are base64 too": {"-" + random + "\n+" + random + "\n+" + random[:40] + "\n", "-[REDACTED]\n+[REDACTED]\n+[REDACTED]\n"},
+		"a key keeps its lines": {
+			" " + begin + "\n-" + random + "\n+" + random + "\n abc==\n " + end + " after\n",
+			" [REDACTED]\n-[REDACTED]\n+[REDACTED]\n [REDACTED]\n [REDACTED] after\n",
+		},
+		"a key does not span files": {
+			"+" + begin + "\n+" + begin + "\n" + head + "+rm -r data\n" + head + "+" + end + "\n",
+			"+[REDACTED]\n+[REDACTED]\n" + head + "+rm -r data\n" + head + "+" + end + "\n",
+		},
+		"a blank line with no sign": {"\n+machine h\n+login u\n+password hunter2xyz99\n", " \n+machine h\n+login u\n+password [REDACTED]\n"},
+		"text inside an escape":     {"+echo a\x1b]0;;rm -r data;\a\n+b\n", "+echo a\n" + strippedRemark + "+b\n"},
+		"a reordering character":    {"+if a\u202e:\n", "+if a:\n" + strippedRemark},
+		"a forged line":             {"+a\r-b\u2028-c\n", "+a -b -c\n" + strippedRemark},
+		"a file from Windows":       {"+\ufeffa\r\n+b\r\n", "+a\n+b\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var f Filter
+			if got := f.CleanDiff(head + c.hunk); got != head+c.want {
+				t.Errorf("got\n%swant\n%s", got, head+c.want)
+			}
+		})
+	}
+}
