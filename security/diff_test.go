@@ -41,3 +41,25 @@ func TestCleanDiff(t *testing.T) {
 		})
 	}
 }
+
+// The outgoing filter cleans a diff once more, and must then find nothing to take.
+func FuzzCleanDiff(f *testing.F) {
+	for _, hunk := range []string{
+		"-password: a1b2c3d4e5\n+token = \"\n+a1b2c3d4e5\"\n",
+		"+-----BEGIN PRIV" + "ATE KEY-----\n@@\n+a\n@@\n+-----END PRIV" + "ATE KEY-----\n",
+		" machine h\n-login u \\\n+mysql -pa1b2c3d4\n+<password>\n+\x1b]0;\n",
+	} {
+		f.Add(hunk)
+	}
+	f.Fuzz(func(t *testing.T, hunk string) {
+		var filter Filter
+		diff := "@@ -1 +1 @@\n" + hunk + "\n"
+		got := filter.CleanDiff(diff)
+		if again := filter.Clean(got); again != got {
+			t.Errorf("%q is cleaned again, to %q", got, again)
+		}
+		if have, want := strings.Count(got, "\n"), strings.Count(diff, "\n"); have < want {
+			t.Errorf("%q has %d of %d lines", got, have, want)
+		}
+	})
+}
