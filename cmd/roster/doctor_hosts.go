@@ -36,12 +36,31 @@ func (a *app) hostFindings(ctx context.Context) []finding {
 			}
 			findings[len(findings)-1].text += "\nregistered in " + path
 		}
+		findings = append(findings, a.hookFindings(host, path)...)
 	}
 	if len(absent) > 0 {
 		findings = append(findings, finding{
 			level: levelNote,
 			text:  "not registered with " + strings.Join(absent, ", ") + "\n'roster install HOST' registers it",
 		})
+	}
+	return findings
+}
+
+// hookFindings fails a prompt hook that cannot start, which troubles every prompt
+// even where the server's entry is gone.
+func (a *app) hookFindings(host hosts.Host, serverFile string) (findings []finding) {
+	if !host.HasHook() {
+		return nil
+	}
+	path := host.HookFile(a.system(), serverFile)
+	for _, program := range host.HookPrograms(path) {
+		if _, found := lookPathIn(a.getenv("PATH"), program); !found {
+			findings = append(findings, finding{
+				levelFail, fmt.Sprintf("%s: the prompt hook in %s cannot find the program %q", host.Title, path, program),
+				fmt.Sprintf("run 'roster install %s' again, with --suggest to keep the hook", host.Name),
+			})
+		}
 	}
 	return findings
 }

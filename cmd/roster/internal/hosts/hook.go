@@ -80,16 +80,34 @@ func suggestCommand() *regexp.Regexp {
 	return regexp.MustCompile(`^(` + shellWord + `) suggest(?: ` + shellWord + `)*$`)
 }
 
-// isOwnHook reports whether command is Roster's hook. Its binary has "roster" in
-// its name, or is one of the binaries.
-func isOwnHook(command string, binaries []string) bool {
-	match := suggestCommand().FindStringSubmatch(command)
+// ownProgram returns the program that a hook's command starts, and whether that
+// is Roster: it has "roster" in its name, or is one of the binaries.
+func ownProgram(command *hujson.Value, binaries []string) (string, bool) {
+	if command == nil || command.Value.Kind() != '"' {
+		return "", false
+	}
+	match := suggestCommand().FindStringSubmatch(command.Value.(hujson.Literal).String())
 	if match == nil {
-		return false
+		return "", false
 	}
 	program := strings.NewReplacer(`\'`, "'", "'", "").Replace(match[1])
-	return strings.Contains(strings.ToLower(filepath.Base(program)), serverName) ||
+	return program, strings.Contains(strings.ToLower(filepath.Base(program)), serverName) ||
 		slices.ContainsFunc(binaries, func(binary string) bool { return filepath.ToSlash(binary) == program })
+}
+
+// HookPrograms returns the program of each of Roster's hooks in the file. A file
+// that the host cannot read holds none.
+func (h Host) HookPrograms(path string) (programs []string) {
+	file, err := readFile(path)
+	if err != nil {
+		return nil
+	}
+	own, _ := h.hook.find(file.text, nil)
+	for _, way := range own {
+		program, _ := ownProgram(way[len(way)-1], nil)
+		programs = append(programs, program)
+	}
+	return programs
 }
 
 // HookSnippet returns a file that holds only the hook.
@@ -159,7 +177,7 @@ func (p *promptHook) find(text string, binaries []string) (own [][]*hujson.Value
 		list := memberOf(group.value, "hooks")
 		for _, hook := range childrenOf(list) {
 			command := memberOf(hook.value, "command")
-			if command != nil && command.Value.Kind() == '"' && isOwnHook(command.Value.(hujson.Literal).String(), binaries) {
+			if _, ok := ownProgram(command, binaries); ok {
 				own = append(own, append(slices.Clone(way), group.value, list, hook.value, command))
 			}
 		}
