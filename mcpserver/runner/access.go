@@ -50,7 +50,7 @@ func (p *plan) lacks() (lacks []lack) {
 		}
 		lacks = append(lacks, lack{
 			"Your folder is part of the repository " + p.partOf + ", which commands cannot see whole. What is missing outside your folder is not deleted, and a build that needs it will fail.",
-			"Commands could not see the rest of the repository " + p.partOf + ". " + grant,
+			"This run's sandbox hides the rest of the repository " + p.partOf + ". " + grant,
 		})
 	}
 	if asks.Write && p.access == accessRead {

@@ -62,11 +62,16 @@ func Find(ctx context.Context, environ []string) (*Sandbox, error) {
 		kinds = []kind{srt}
 	}
 	var failures []string
-	for _, k := range kinds {
+	installed := false
+	for i, k := range kinds {
 		path, err := proc.Find(k.program, environ)
 		if err != nil {
+			if i == 0 { // it may be installed where the host's PATH does not lead
+				failures = append(failures, err.Error())
+			}
 			continue
 		}
+		installed = true
 		s := &Sandbox{kind: k, path: path, environ: environ}
 		if err = s.probe(ctx); err == nil {
 			return s, nil
@@ -77,7 +82,7 @@ func Find(ctx context.Context, environ []string) (*Sandbox, error) {
 		failures = append(failures, err.Error())
 	}
 	restricted, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") // only Ubuntu has it
-	fix := advice(runtime.GOOS, len(failures) > 0, strings.TrimSpace(string(restricted)) == "1")
+	fix := advice(runtime.GOOS, installed, strings.TrimSpace(string(restricted)) == "1")
 	return nil, errors.New("no working sandbox for commands: " + strings.Join(append(failures, fix), "; "))
 }
 

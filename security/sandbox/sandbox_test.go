@@ -85,6 +85,18 @@ func TestFindRefusesWhatDoesNotWork(t *testing.T) {
 	}
 }
 
+func TestFindSaysWhereItLooked(t *testing.T) {
+	dir := t.TempDir()
+	environ := []string{"PATH=" + dir}
+	if _, err := proc.Find("bwrap", environ); err == nil || runtime.GOOS != "linux" {
+		t.Skip("this needs Linux, with no bubblewrap in a system folder")
+	}
+	_, err := Find(t.Context(), environ)
+	if got := fmt.Sprint(err); !strings.Contains(got, `"bwrap" was not found in `+dir) || !strings.Contains(got, "apt install bubblewrap") {
+		t.Errorf("Find: %s", got)
+	}
+}
+
 func TestAdvice(t *testing.T) {
 	for _, c := range []struct {
 		system              string
