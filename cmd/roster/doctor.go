@@ -92,6 +92,9 @@ func (a *app) doctor(ctx context.Context) error {
 			for _, p := range store.Unmatched() {
 				findings = append(findings, finding{levelWarn, p.Entry + ": " + p.Cause, p.Mend})
 			}
+			for _, name := range service.UnknownSources(s.prefer, store.Sources()) {
+				findings = append(findings, finding{levelWarn, fmt.Sprintf("prefer names %q, which is no source", name), "use the name of a source above"})
+			}
 			return append(findings, catalogFindings(s, store)...)
 		})
 		section("Search", func() []finding { return []finding{modelFinding(svc)} })

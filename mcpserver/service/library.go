@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -41,6 +42,15 @@ func (s *snapshot) pools() [2]*pool { return [2]*pool{s.agents, s.skills} }
 
 // defaultPrefer are the sources that a user wrote or chose one by one.
 var defaultPrefer = []string{"project", "user"}
+
+// UnknownSources returns the names in prefer that no source has. The default
+// ones are known even where their folders do not exist.
+func UnknownSources(prefer []string, sources []catalog.Source) []string {
+	return slices.DeleteFunc(slices.Clone(prefer), func(name string) bool {
+		return containsFold(defaultPrefer, name) ||
+			slices.ContainsFunc(sources, func(source catalog.Source) bool { return strings.EqualFold(source.Name, name) })
+	})
+}
 
 // library holds the current snapshot.
 type library struct {
@@ -139,10 +149,8 @@ func (l *library) announce(next *snapshot) {
 		collectSooner()
 	}
 	l.log.Info("catalog loaded", "agents", len(next.Agents()), "skills", len(next.Skills()), "problems", len(next.Problems()))
-	for _, name := range l.prefer {
-		if sources := next.sourceNames(); !containsFold(sources, name) && !containsFold(defaultPrefer, name) {
-			l.log.Warn("prefer names no source", "name", name, "sources", sources)
-		}
+	for _, name := range UnknownSources(l.prefer, next.Sources()) {
+		l.log.Warn("prefer names no source", "name", name, "sources", next.sourceNames())
 	}
 	skipped := skipped(next.Problems())
 	for _, problem := range skipped[:min(len(skipped), maxLoggedProblems)] {
