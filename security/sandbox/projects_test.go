@@ -22,7 +22,8 @@ func (w *world) failsThenPasses(command, file string) {
 	}
 	content, err := os.ReadFile(filepath.Join(w.Copy, file))
 	w.must(err)
-	w.write(w.Copy, file, strings.Replace(string(content), "41", "42", 1))
+	// The size must change: Python keeps its bytecode for a file of the same size and second.
+	w.write(w.Copy, file, strings.Replace(string(content), "41", "41 + 1", 1))
 	w.ok(command)
 }
 
