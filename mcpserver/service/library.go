@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -46,10 +45,8 @@ var defaultPrefer = []string{"project", "user"}
 // UnknownSources returns the names in prefer that no source has. The default
 // ones are known even where their folders do not exist.
 func UnknownSources(prefer []string, sources []catalog.Source) []string {
-	return slices.DeleteFunc(slices.Clone(prefer), func(name string) bool {
-		return containsFold(defaultPrefer, name) ||
-			slices.ContainsFunc(sources, func(source catalog.Source) bool { return strings.EqualFold(source.Name, name) })
-	})
+	known := slices.Concat(defaultPrefer, sourceNames(sources))
+	return slices.DeleteFunc(slices.Clone(prefer), func(name string) bool { return containsFold(known, name) })
 }
 
 // library holds the current snapshot.
@@ -150,7 +147,7 @@ func (l *library) announce(next *snapshot) {
 	}
 	l.log.Info("catalog loaded", "agents", len(next.Agents()), "skills", len(next.Skills()), "problems", len(next.Problems()))
 	for _, name := range UnknownSources(l.prefer, next.Sources()) {
-		l.log.Warn("prefer names no source", "name", name, "sources", next.sourceNames())
+		l.log.Warn("prefer names no source", "name", name, "sources", sourceNames(next.Sources()))
 	}
 	skipped := skipped(next.Problems())
 	for _, problem := range skipped[:min(len(skipped), maxLoggedProblems)] {

@@ -196,7 +196,7 @@ func (s *snapshot) filtersOf(in SearchRequest) (f filters, err error) {
 		f = append(f, func(e *catalog.Entry) bool { return containsFold(e.Harnesses, in.Harness) })
 	}
 	if in.Source != "" {
-		if names := s.sourceNames(); !containsFold(names, in.Source) {
+		if names := sourceNames(s.Sources()); !containsFold(names, in.Source) {
 			return nil, s.unknownOfKind("source", "sources", in.Source, names)
 		}
 		f = append(f, func(e *catalog.Entry) bool { return strings.EqualFold(e.Source, in.Source) })
@@ -204,8 +204,8 @@ func (s *snapshot) filtersOf(in SearchRequest) (f filters, err error) {
 	return f, nil
 }
 
-func (s *snapshot) sourceNames() []string {
-	return render.Each(s.Sources(), func(source catalog.Source) string { return source.Name })
+func sourceNames(sources []catalog.Source) []string {
+	return render.Each(sources, func(source catalog.Source) string { return source.Name })
 }
 
 func containsFold(names []string, name string) bool {
