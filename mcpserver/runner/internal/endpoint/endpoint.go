@@ -24,7 +24,7 @@ import (
 
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/endpoint/chat"
-	"roster/mcpserver/runner/internal/endpoint/toolbox"
+	"roster/mcpserver/runner/internal/toolbox"
 	"roster/workspace"
 )
 

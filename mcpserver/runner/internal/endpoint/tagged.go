@@ -10,7 +10,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"roster/mcpserver/runner/internal/endpoint/chat"
-	"roster/mcpserver/runner/internal/endpoint/toolbox"
+	"roster/mcpserver/runner/internal/toolbox"
 	"roster/security"
 )
 
