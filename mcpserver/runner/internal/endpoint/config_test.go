@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"errors"
 	"math"
 	"net/url"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"roster/mcpserver/runner/internal/backend"
+	"roster/security/cleartext"
 )
 
 // These tests stop at the configuration: none sends a request.
@@ -149,6 +151,33 @@ func TestMissingKeyVariable(t *testing.T) {
 	}
 	if _, err := b.Check(t.Context()); err == nil || !strings.Contains(err.Error(), "ANTHROPIC_API_KEY is not set") {
 		t.Errorf("Check gave %v", err)
+	}
+}
+
+// Check connects to nothing, and an address in figures is not looked up.
+func TestNoKeyOverPlainHTTP(t *testing.T) {
+	const public = "http://203.0.113.7/v1"
+	for _, tt := range []struct {
+		config  backend.Config
+		refused bool
+	}{
+		{backend.Config{BaseURL: public, APIKeyEnv: "MINE"}, true},
+		{backend.Config{BaseURL: public, Headers: map[string]string{"X-Gateway-Auth": "a"}}, true},
+		{backend.Config{BaseURL: public, Body: map[string]any{"api_key": "a"}}, true},
+		{backend.Config{BaseURL: public + "?key=a"}, true},
+		{backend.Config{BaseURL: "http://me@203.0.113.7"}, true},
+		{backend.Config{BaseURL: public, Headers: map[string]string{"X-Team": "platform"}}, false},
+		{backend.Config{BaseURL: "https://203.0.113.7", APIKeyEnv: "MINE"}, false},
+		{backend.Config{BaseURL: "http://127.0.0.1", APIKeyEnv: "MINE"}, false},
+	} {
+		tt.config.Kind, tt.config.Model = "openai", "m"
+		b, err := newBackend(tt.config, backend.Host{Environ: []string{"MINE=mine"}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := b.Check(t.Context()); errors.Is(err, cleartext.ErrRefused) != tt.refused {
+			t.Errorf("%+v gave %v", tt.config, err)
+		}
 	}
 }
 

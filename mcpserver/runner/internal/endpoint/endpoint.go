@@ -25,6 +25,7 @@ import (
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/endpoint/chat"
 	"roster/mcpserver/runner/internal/toolbox"
+	"roster/security/cleartext"
 	"roster/workspace"
 )
 
@@ -95,9 +96,7 @@ func (k kind) newRunner(config backend.Config, host backend.Host) (backend.Backe
 func isLocal(u *url.URL) bool {
 	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
 	if ip, err := netip.ParseAddr(host); err == nil {
-		ip = ip.Unmap()
-		shared := netip.MustParsePrefix("100.64.0.0/10") // Tailscale's addresses
-		return ip.IsLoopback() || ip.IsPrivate() || ip.IsLinkLocalUnicast() || ip.IsUnspecified() || shared.Contains(ip)
+		return cleartext.IsPrivate(ip)
 	}
 	private := []string{".localhost", ".local", ".lan", ".internal", ".home.arpa", ".ts.net"}
 	return !strings.Contains(host, ".") || slices.ContainsFunc(private, func(s string) bool { return strings.HasSuffix(host, s) })
@@ -122,9 +121,17 @@ func (r *runner) Secrets() []string {
 	return slices.DeleteFunc(append([]string{key, password}, r.possibleKeys()...), func(s string) bool { return s == "" })
 }
 
-func (r *runner) Check(context.Context) (string, error) {
+// sendsSecret reports whether requests carry a key, in any of the places for one.
+func (r *runner) sendsSecret() bool { return len(r.Secrets()) > 0 || r.base.User != nil }
+
+func (r *runner) Check(ctx context.Context) (string, error) {
 	if _, err := r.readKey(); err != nil {
 		return "", err
+	}
+	if r.sendsSecret() {
+		if err := cleartext.Check(ctx, r.base); err != nil {
+			return "", fmt.Errorf("base_url: %w", err)
+		}
 	}
 	client := chat.Client{API: r.api(), BaseURL: r.base}
 	return fmt.Sprintf("%s, %s", client.Address(), r.key), nil
@@ -150,6 +157,9 @@ func (r *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) e
 	defer box.Close()
 
 	client := &chat.Client{API: r.api(), BaseURL: r.base, Key: key, Headers: r.config.Headers, Body: r.body, OnFallback: sink.Note}
+	if r.sendsSecret() {
+		client.Transport = cleartext.Transport()
+	}
 	var noted sync.Once // the causes differ only in their figures
 	client.OnRetry = func(cause error) {
 		noted.Do(func() {
