@@ -2,13 +2,9 @@ package e2e
 
 import (
 	"fmt"
-	"net"
-	"net/http"
-	"os"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 )
 
 // llamaContext is in tokens, which for the tiny model are bytes. The tools take about 2,500.
@@ -101,56 +97,8 @@ func serveLlama(t *testing.T, base, key, settings string) *client {
 	return s.serve("--catalog", s.root+"/catalog", "--config", s.write("config.toml", config))
 }
 
-// startLlama runs llama-server on loopback until the test ends, and returns its
-// base URL. Reply is as for tinyModel.
+// startLlama serves the tiny model, and returns its base URL. Reply is as for tinyModel.
 func startLlama(t *testing.T, reply string, flags ...string) string {
-	program := tool(t, "llama/bin/llama-server")
-	s := newSandbox(t)
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	port := free.Addr().(*net.TCPAddr).Port
-	free.Close()
-
-	log, err := os.Create(s.root + "/llama.log")
-	if err != nil {
-		t.Fatal(err)
-	}
-	cmd := s.command(program, append(flags, "--model", s.write("tiny.gguf", string(tinyModel(reply))), "--offline",
-		"--host", "127.0.0.1", "--port", strconv.Itoa(port), "--api-key", llamaKey,
-		"--ctx-size", strconv.Itoa(llamaContext), "--parallel", "1", "--threads", "1", "--seed", "1")...)
-	cmd.Stdout, cmd.Stderr = log, log
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	exited := make(chan struct{})
-	go func() {
-		_ = cmd.Wait() // it is killed when the test ends
-		close(exited)
-	}()
-	t.Cleanup(func() {
-		<-exited
-		log.Close()
-		if text, _ := os.ReadFile(log.Name()); t.Failed() {
-			t.Logf("the end of llama-server's log:\n%s", text[max(0, len(text)-4000):])
-		}
-	})
-
-	base := fmt.Sprintf("http://127.0.0.1:%d", port)
-	for deadline := time.After(patience); ; {
-		if resp, err := http.Get(base + "/health"); err == nil {
-			resp.Body.Close()
-			if resp.StatusCode == http.StatusOK {
-				return base + "/v1"
-			}
-		}
-		select {
-		case <-exited:
-			t.Fatal("llama-server exited")
-		case <-deadline:
-			t.Fatal("llama-server is not ready")
-		case <-time.After(100 * time.Millisecond):
-		}
-	}
+	model := newSandbox(t).write("tiny.gguf", string(tinyModel(reply)))
+	return startLlamaWith(t, append(flags, "--model", model, "--api-key", llamaKey, "--ctx-size", strconv.Itoa(llamaContext), "--parallel", "1")...)
 }
