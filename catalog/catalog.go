@@ -17,6 +17,7 @@ import (
 	"roster/catalog/internal/problem"
 	"roster/catalog/internal/scan"
 	"roster/catalog/internal/tidy"
+	"roster/security/permit"
 )
 
 // An Entry is what agents, skills and documents have in common.
@@ -33,6 +34,7 @@ type Entry struct {
 	Harnesses     []string
 	Keywords      []string
 	OfficialDocs  []string
+	PersonOnly    bool // only a person may start it, so it is never suggested; such an agent is guarded
 
 	origin *origin
 	file   scan.Location
@@ -64,7 +66,8 @@ type Agent struct {
 	Model    string // as written, in its own host's vocabulary
 	// Tools are those that its file names, as written. They are nil if it has no
 	// list, and so may use any, and empty if its list is.
-	Tools []string
+	Tools  []string
+	Limits permit.Limits // its file's path rules and turn limit, and the tools that it may be lent
 
 	ignored  tidy.Names
 	links    []SkillLink       // all but those through plugins
@@ -78,8 +81,8 @@ type Agent struct {
 // and "*" names nothing. NoShell and ReadOnly may deny what is named.
 func (a *Agent) Asks() (shell, write bool, others []string) { return format.Asks(a.Tools) }
 
-// Ignored returns the keys, as written, by which the agent's file declares hooks,
-// servers and permission modes. None of those is ever acted on.
+// Ignored returns what the agent's file declares and Roster does not use, such as
+// hooks or a temperature: a key as written, or a key with the part that is unused.
 func (a *Agent) Ignored() []string { return a.ignored.List() }
 
 // A Skill is a folder of instructions and supporting files.

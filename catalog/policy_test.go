@@ -145,10 +145,10 @@ func TestAFileGuardsItsAgentInEveryFormat(t *testing.T) {
 
 func TestWhatAFileDeclaresInVain(t *testing.T) {
 	for _, test := range []struct{ name, text, want string }{
-		{"agents/a.md", markdown("a", "hooks: {Stop: [{command: x}]}", "mcpServers: [bank]", "permissionMode: plan"), "hooks mcpServers permissionMode"},
+		{"agents/a.md", markdown("a", "hooks: {Stop: [{command: x}]}", "mcpServers: [bank]", "permissionMode: plan"), "hooks mcpServers"},
 		{"agents/a.md", markdown("a", "mcp-servers: {bank: {command: x}}", "hooks: {}", "tools: Read"), "mcp-servers"},
 		{"agents/a.toml", "description = 'x'\nsandbox_mode = 'read-only'", ""},
-		{"agents/a.toml", "description = 'x'\nsandbox_mode = 'danger-full-access'\napproval_policy = 'never'\n[mcp_servers.bank]", "mcp_servers approval_policy sandbox_mode"},
+		{"agents/a.toml", "description = 'x'\nsandbox_mode = 'danger-full-access'\napproval_policy = 'never'\n[mcp_servers.bank]", "approval_policy mcp_servers sandbox_mode"},
 		{"agents/a.json", `{"prompt": "x", "hooks": {"agentSpawn": [{"command": "x"}]}, "mcpServers": {"bank": {}}}`, "hooks mcpServers"},
 	} {
 		equal(t, test.text, strings.Join(agentIn(t, fileSet{test.name: test.text}.load(t), "a").Ignored(), " "), test.want)

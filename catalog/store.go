@@ -84,7 +84,7 @@ func (lists sharedLists) of(names tidy.Names) []string {
 func (lists sharedLists) newAgent(e Entry, item *scan.Item) *Agent {
 	a := &Agent{
 		Entry: e, Guarded: item.Guarded, ReadOnly: item.ReadOnly, NoShell: item.NoShell, Model: item.Model,
-		Tools: lists.of(item.Tools), ignored: item.Ignored, unlinked: item.Skills, plugins: item.Plugins,
+		Tools: lists.of(item.Tools), Limits: item.Limits, ignored: item.Ignored, unlinked: item.Skills, plugins: item.Plugins,
 	}
 	id := strings.ToLower(item.ID)
 	if a.Router = strings.HasSuffix(id, "-maestro-agent"); item.ByConvention {

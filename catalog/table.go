@@ -64,7 +64,7 @@ func newTable[T listed](origins []*origin, kind scan.Kind, build func(Entry, *sc
 			}
 			built := build(Entry{
 				ID: id, Name: item.Name, Summary: item.Summary, Description: item.Description, Provider: item.Provider, Source: o.Name,
-				Path: item.Path, Lifecycle: item.Lifecycle, SecurityNotes: item.SecurityNotes, Harnesses: item.Harnesses,
+				Path: item.Path, Lifecycle: item.Lifecycle, PersonOnly: item.PersonOnly, SecurityNotes: item.SecurityNotes, Harnesses: item.Harnesses,
 				Keywords: item.Keywords, OfficialDocs: item.OfficialDocs, origin: o, file: item.File, format: item.Format,
 			}, item)
 			holders[key], originals[item.Checksum] = built, built

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -33,13 +32,8 @@ type codexAgent struct {
 	Name                  string `toml:"name"`
 	Description           string `toml:"description"`
 	Model                 string `toml:"model"`
-	SandboxMode           string `toml:"sandbox_mode"`
 	DeveloperInstructions string `toml:"developer_instructions"`
 	Instructions          any    `toml:"instructions"` // a string, or a table with a text key
-	Features              any    `toml:"features"`
-	Hooks                 any    `toml:"hooks"`
-	Servers               any    `toml:"mcp_servers"`
-	ApprovalPolicy        any    `toml:"approval_policy"`
 	Skills                struct {
 		Config []struct {
 			Path    string `toml:"path"`
@@ -97,23 +91,37 @@ func wholeTOML(text []byte) frontmatter.Value {
 	if toml.Unmarshal(text, &all) != nil {
 		return frontmatter.Value{}
 	}
-	return valueOf(all)
+	return tomlValue(all)
 }
 
-const readOnlySandbox = "read-only"
+// codexLimits returns a file's keys as other formats would have them: its tables
+// "tools" and "features" hold switches, each of which becomes a key of its own.
+func codexLimits(all frontmatter.Fields) (f frontmatter.Fields) {
+	for _, field := range all {
+		if field.Key != "features" && field.Key != "tools" || field.Value.Kind != frontmatter.Map {
+			f = append(f, field)
+			continue
+		}
+		for _, setting := range field.Value.Fields {
+			switch {
+			case setting.Key == "shell_tool" && isFalse(setting.Value.Text):
+				setting = frontmatter.Field{Key: "disallowedTools", Value: frontmatter.Value{Text: "shell"}}
+			case setting.Key != "web_search" && setting.Key != GuardKey:
+				setting.Key = field.Key + "." + setting.Key
+			}
+			f = append(f, setting)
+		}
+	}
+	return f
+}
 
 func parseCodex(text []byte) *Definition {
 	agent, err := decodeCodex(text)
 	if err != nil {
 		return broken(err, text, "developer_instructions")
 	}
-	d, prompt := &Definition{ReadOnly: strings.TrimSpace(agent.SandboxMode) == readOnlySandbox}, []byte(agent.prompt())
-	d.NoShell = isFalse(valueOf(agent.Features).Fields.Text("shell_tool"))
-	d.Guarded = mentionsGuard(text) && guards(wholeTOML(text))
-	d.Ignored = ignoredKeys(frontmatter.Fields{
-		{Key: "hooks", Value: valueOf(agent.Hooks)}, {Key: "mcp_servers", Value: valueOf(agent.Servers)},
-		{Key: "approval_policy", Value: valueOf(agent.ApprovalPolicy)}, {Key: "sandbox_mode", Value: valueOf(strings.TrimSpace(agent.SandboxMode))},
-	})
+	d, prompt := &Definition{}, []byte(agent.prompt())
+	d.limit(codexLimits(wholeTOML(text).Fields))
 	d.Signs.set(HasPrompt, len(prompt) > 0)
 	d.Signs.set(HasAgentKey, agent.Description != "" || agent.DeveloperInstructions != "" || isBlank(text)) // an emptied agent is reported
 	d.describe(agent.Name, agent.Description, agent.Model, prompt)

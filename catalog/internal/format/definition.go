@@ -8,6 +8,7 @@ import (
 	"roster/catalog/internal/problem"
 	"roster/catalog/internal/tidy"
 	"roster/security"
+	"roster/security/permit"
 )
 
 // SkillFile is the name of a skill's main file.
@@ -25,12 +26,14 @@ type Definition struct {
 	Keywords    []string
 	Skills      []SkillRef
 	Tools       tidy.Names
-	Ignored     tidy.Names // its keys that declare what Roster never acts on
-	Err         error      // why it cannot be used
+	Ignored     tidy.Names // what it declares and Roster does not use
+	Limits      permit.Limits
+	Err         error // why it cannot be used
 	Warning     *problem.Error
 	Sum         uint64 // tells apart the agents of a settings file
 	Signs       Signs
 	Guarded     bool
+	PersonOnly  bool // no model may start it
 	ReadOnly    bool
 	NoShell     bool
 	Disabled    bool

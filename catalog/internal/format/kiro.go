@@ -39,7 +39,7 @@ func parseKiro(text []byte) *Definition {
 	name, description, model := agent.Text("name"), agent.Text("description"), agent.Text("model")
 	agent.List("tools") // for its error
 	d.limit(jsonFields(agent))
-	d.Err = agent.Err
+	d.refuse(agent.Err)
 	d.describe(name, description, model, []byte(prompt))
 	for _, resource := range agent.List("resources") {
 		if path, ok := strings.CutPrefix(resource, "skill://"); ok && !strings.Contains(path, "*") {

@@ -1,14 +1,11 @@
 package format
 
 import (
-	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"roster/catalog/internal/frontmatter"
-	"roster/catalog/internal/jsonfile"
 	"roster/catalog/internal/tidy"
 )
 
@@ -25,40 +22,32 @@ var (
 	commands = ability{wholeShell | someCommands, allTools, []string{"shell", "bash"}, []string{"shell", "builtin", "all"}}
 )
 
-// limit fills in what fields ask for, and what they let the agent do. Recovered
-// front matter may repeat a key; then the narrowest counts.
-func (d *Definition) limit(f frontmatter.Fields) {
-	var declared []string
-	hasList := false
-	for _, field := range f {
-		key, v := strings.ToLower(field.Key), field.Value
-		var tools []string
-		switch key {
-		case "tools", "allowed-tools":
-			tools = toolsIn(v)
-			declared, hasList = append(declared, tools...), hasList || v.Kind != frontmatter.Map
-		case "disallowedtools", "disallowed-tools":
-			tools = toolsIn(f.Value("tools"))
-		}
-		d.ReadOnly, d.NoShell = d.ReadOnly || writing.withheldBy(key, v, tools), d.NoShell || commands.withheldBy(key, v, tools)
+// withhold notes whether one of the fields, which sets this limit, leaves the agent
+// without writing or without a shell.
+func (d *Definition) withhold(limit string, v frontmatter.Value, f frontmatter.Fields) {
+	var listed []string
+	switch limit {
+	case "":
+		return
+	case "tools", "allowed-tools":
+		listed = toolsIn(v)
+	case "disallowedtools":
+		listed = toolsIn(f.Value("tools"))
 	}
-	if hasList || len(declared) > 0 { // an empty list is not no list
-		d.Tools = tidy.NamesOf(declared)
-	}
-	d.Guarded, d.Ignored = guards(frontmatter.Value{Fields: f}), ignoredKeys(f)
+	d.ReadOnly, d.NoShell = d.ReadOnly || writing.withheldBy(limit, v, listed), d.NoShell || commands.withheldBy(limit, v, listed)
 }
 
-// withheldBy reports whether one field, whose key is in lower case, leaves an agent
+// withheldBy reports whether a field that sets this limit leaves an agent
 // that lists these tools without the ability. A limit that can only be guessed at is
 // taken at its narrowest.
-func (a ability) withheldBy(key string, v frontmatter.Value, listed []string) bool {
-	switch key {
+func (a ability) withheldBy(limit string, v frontmatter.Value, listed []string) bool {
+	switch limit {
 	case "tools", "allowed-tools":
 		if isSwitches(v) && !v.Guessed {
 			return a.switchedOff(switchesOf(v))
 		}
 		return !anyOfKind(listed, a.tools|a.alsoBy)
-	case "disallowedtools", "disallowed-tools":
+	case "disallowedtools":
 		return v.Guessed || a.disallowed(listed, splitTools(v.String()))
 	case "permission":
 		return v.Guessed || a.switchedOff(switchesOf(v)) || strings.Contains(v.Text, "deny")
@@ -66,8 +55,20 @@ func (a ability) withheldBy(key string, v frontmatter.Value, listed []string) bo
 		return a.deniedByOpenCode(v) || a.deniedByKiro(v) || garbledRules(v)
 	case "readonly": // Cursor leaves such an agent its shell
 		return a.tools == edits && v.Text != "" && !isFalse(v.Text)
+	case "permissionmode", "sandboxmode":
+		return a.tools == edits && isReadOnlyMode(v)
 	}
 	return false
+}
+
+// writingModes are the permission modes of Claude Code and the sandboxes of Codex
+// that let an agent write, as slugs.
+var writingModes = strings.Fields(`default manual ask auto inherit acceptedits accept-edits dontask dont-ask bypasspermissions
+	bypass-permissions delegate workspace-write danger-full-access`)
+
+// isReadOnlyMode holds for "plan" and "read-only", and for any mode that is not known to allow more.
+func isReadOnlyMode(v frontmatter.Value) bool {
+	return v.String() != "" && !slices.Contains(writingModes, tidy.Slug(v.String()))
 }
 
 // disallowed reports whether denying some tools withholds the ability from an
@@ -102,14 +103,15 @@ func switchesOf(v frontmatter.Value) map[string]bool {
 }
 
 // switchedOff reports whether the switches turn off one of the ability's tools, or
-// everything, and turn on no other of them. Tools not named stay on.
+// everything, and turn on no other of them. Tools not named stay on. To turn off
+// NotebookEdit is to lose that tool only.
 func (a ability) switchedOff(switches map[string]bool) (off bool) {
 	for name, on := range switches {
 		own := kindOf(name)&a.tools != 0
 		if on && own {
 			return false
 		}
-		off = off || !on && (own || name == "*")
+		off = off || !on && (own && name != "notebookedit" || name == "*")
 	}
 	return off
 }
@@ -157,38 +159,6 @@ func garbledRules(v frontmatter.Value) bool {
 
 func rulesIn(permissions frontmatter.Value) []frontmatter.Value {
 	return slices.Concat(permissions.Items, permissions.Fields.Value("rules").Items)
-}
-
-// jsonFields gives an object the shape that it would have as front matter. A null
-// is as good as no key, unless it stands where a guard would.
-func jsonFields(o *jsonfile.Object) (f frontmatter.Fields) {
-	for _, key := range o.Keys() {
-		var value any
-		if o.Decode(key, &value, "valid"); value != nil || strings.EqualFold(key, GuardKey) {
-			f = append(f, frontmatter.Field{Key: key, Value: valueOf(value)})
-		}
-	}
-	return f
-}
-
-// valueOf converts what JSON or TOML decoded.
-func valueOf(decoded any) (v frontmatter.Value) {
-	switch decoded := decoded.(type) {
-	case nil:
-	case []any:
-		v.Kind = frontmatter.List
-		for _, item := range decoded {
-			v.Items = append(v.Items, valueOf(item))
-		}
-	case map[string]any:
-		v.Kind = frontmatter.Map
-		for _, key := range slices.Sorted(maps.Keys(decoded)) {
-			v.Fields = append(v.Fields, frontmatter.Field{Key: key, Value: valueOf(decoded[key])})
-		}
-	default:
-		v.Text = fmt.Sprint(decoded)
-	}
-	return v
 }
 
 func isTrue(s string) bool { return strings.EqualFold(s, "true") || strings.EqualFold(s, "yes") }

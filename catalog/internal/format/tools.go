@@ -20,7 +20,8 @@ const (
 	someCommands                      // a narrowed shell, or a runner of tests or tasks
 	allTools                          // stands for every tool
 	bookkeeping                       // does nothing outside the conversation
-	otherTool                         // the web, MCP servers, sub-agents, and whatever is unknown
+	webTool                           // searches or fetches the web
+	otherTool                         // MCP servers, sub-agents, and whatever is unknown
 )
 
 // toolsByKind is the one table of tools. It has those of every host, as the host
@@ -39,8 +40,9 @@ var toolsByKind = map[toolKind]string{
 		AskUserQuestion EnterPlanMode ExitPlanMode Skill ToolSearch question think thinking todo todos todo_list write_todos
 		memory save_memory askQuestions ask_user activate_skill updateUserPreferences readCellOutput
 		terminalLastCommand terminalSelection getTerminalOutput getTaskOutput awaitTerminal killTerminal`,
-	otherTool: `WebFetch WebSearch Agent Task SendMessage web fetch githubRepo runSubagent subagent browser openSimpleBrowser
-		vscode vscodeAPI extensions runCommand web_fetch web_search google_web_search use_aws`,
+	webTool: `WebFetch WebSearch web fetch web_fetch web_search google_web_search fetch_webpage`,
+	otherTool: `Agent Task SendMessage githubRepo runSubagent subagent browser openSimpleBrowser vscode vscodeAPI extensions runCommand
+		use_aws external_directory doom_loop`,
 }
 
 // toolNames are all the names in the table.
@@ -69,7 +71,7 @@ func kindOf(tool string) toolKind {
 			kind = toolKinds[member]
 		case kind == wholeShell:
 			kind = someCommands
-		case set != "read" && set != "search" && set != "edit":
+		case set != "read" && set != "search" && set != "edit" && (set != "web" || member == "githubrepo"):
 			kind = otherTool // of an MCP server or an extension
 		}
 	}
@@ -77,6 +79,20 @@ func kindOf(tool string) toolKind {
 		return someCommands
 	}
 	return kind
+}
+
+func isWeb(tool string) bool { return kindOf(tool) == webTool }
+
+// foreignTools returns the tools that are no host's own, and so may be an MCP server's.
+// They share no memory with those given.
+func foreignTools(tools []string) (foreign []string) {
+	for _, tool := range tools {
+		name, _, _ := strings.Cut(tool, "(")
+		if set, _, _ := strings.Cut(strings.ToLower(name), "/"); toolKinds[set] == 0 || name == "*" {
+			foreign = append(foreign, strings.Clone(name))
+		}
+	}
+	return foreign
 }
 
 func anyOfKind(tools []string, kinds toolKind) bool {
@@ -87,7 +103,7 @@ func anyOfKind(tools []string, kinds toolKind) bool {
 // files, and returns those that reach beyond the project and the conversation.
 func Asks(tools []string) (shell, write bool, others []string) {
 	for _, tool := range tools {
-		if kindOf(tool)&^otherTool == 0 {
+		if kindOf(tool)&^(webTool|otherTool) == 0 {
 			others = append(others, tool)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"roster/catalog/internal/frontmatter"
-	"roster/catalog/internal/tidy"
 )
 
 // GuardKey is the key by which a file asks that a person agree to each run.
@@ -25,7 +24,10 @@ func guards(v frontmatter.Value) bool {
 	})
 }
 
-func mentionsGuard(text []byte) bool { return bytes.Contains(bytes.ToLower(text), []byte(GuardKey)) }
+func mentionsGuard(text []byte) bool {
+	text = bytes.ToLower(text)
+	return bytes.Contains(text, []byte(GuardKey)) || bytes.Contains(text, []byte("invocation")) || bytes.Contains(text, []byte("infer:"))
+}
 
 // Guards reports whether a file guards the agent with this name, or may have done
 // so before it was broken.
@@ -39,22 +41,4 @@ func (f *Format) Guards(text []byte, name string) bool {
 	}
 	all, err := f.ParseAll(text)
 	return err != nil || slices.ContainsFunc(all, func(d *Definition) bool { return d.Name == name && d.Guarded })
-}
-
-// ignoredKeys returns the keys by which fields declare hooks, servers and
-// permission modes. Codex's read-only sandbox is a limit, and is kept to.
-func ignoredKeys(f frontmatter.Fields) tidy.Names {
-	var keys []string
-	for _, field := range f {
-		switch strings.ToLower(field.Key) {
-		case "hooks", "mcpservers", "mcp-servers", "mcp_servers", "permissionmode", "approval_policy", "sandbox_mode":
-			if value := field.Value.String(); value != "" && value != readOnlySandbox {
-				keys = append(keys, field.Key)
-			}
-		}
-	}
-	if keys == nil {
-		return tidy.Names{}
-	}
-	return tidy.NamesOf(keys)
 }

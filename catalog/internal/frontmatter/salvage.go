@@ -2,7 +2,6 @@ package frontmatter
 
 import (
 	"errors"
-	"slices"
 	"strings"
 )
 
@@ -126,28 +125,3 @@ func trimQuotes(s string) string {
 	}
 	return s
 }
-
-var limitKeys = []string{"tools", "allowed-tools", "disallowedTools", "disallowed-tools", "readonly", "permission", "permissions", "guarded"}
-
-func isLimit(key string) bool {
-	return slices.ContainsFunc(limitKeys, func(limit string) bool { return strings.EqualFold(key, limit) })
-}
-
-// Keys are those that have a meaning to some host.
-var Keys = slices.Concat(limitKeys, []string{
-	"name", "description", "model", "skills", "color", "hooks", "memory", "background", "effort", "isolation",
-	"permissionMode", "maxTurns", "mcpServers", "initialPrompt", // Claude Code
-	"target", "user-invocable", "disable-model-invocation", "mcp-servers", "handoffs", "agents", "argument-hint", "infer", // Copilot
-	"is_background",                                                    // Cursor
-	"kind", "display_name", "temperature", "max_turns", "timeout_mins", // Gemini
-	"allowedTools", "resources", "includeMcpJson", // Kiro
-	"mode", "disable", "disabled", "request", "hidden", "steps", "top_p", // OpenCode
-	"license", "compatibility", "metadata", "when_to_use", "context", "agent", "paths", // skills
-})
-
-// Customary reports whether key is one that collections commonly add.
-func Customary(key string) bool {
-	return slices.Contains([]string{"version", "author", "category", "tags", "keywords", "emoji"}, key)
-}
-
-func known(key string) bool { return slices.Contains(Keys, key) || Customary(key) || isLimit(key) }

@@ -187,7 +187,14 @@ func (o *Object) Has(key string) bool {
 
 // Decode leaves v alone if key is absent or null. expected describes v's type.
 func (o *Object) Decode(key string, v any, expected string) {
-	if o.Has(key) && json.Unmarshal(o.Values[key], v) != nil && o.Err == nil {
+	if o.Has(key) && json.Unmarshal(o.Values[key], v) != nil {
+		o.Refuse(key, expected)
+	}
+}
+
+// Refuse sets Err, unless it is set, to say that the value under key is not as expected.
+func (o *Object) Refuse(key, expected string) {
+	if o.Err == nil {
 		o.Err = problem.New(fmt.Sprintf("%q is not %s", key, expected), "make it "+expected)
 	}
 }
