@@ -13,6 +13,7 @@ import (
 	"roster/catalog/internal/vfa"
 	"roster/security"
 	"roster/workspace"
+	"roster/workspace/parallel"
 )
 
 // A Report is the outcome of [Store.Check].
@@ -37,7 +38,7 @@ type Aggregate struct {
 // hidden characters, secrets, modified files and skills that cannot be exported.
 // Whatever [Store.Trust] holds against an agent is a modified file or a skipped one here.
 func (s *Store) Check(f *security.Filter) (report Report) {
-	c := &checker{Pool: scan.NewPool(), filter: f, logs: map[*origin]*problem.Log{}, trusted: map[sourceFile]bool{}}
+	c := &checker{Pool: parallel.NewPool(), filter: f, logs: map[*origin]*problem.Log{}, trusted: map[sourceFile]bool{}}
 	defer c.Stop()
 	for _, o := range s.origins {
 		c.logs[o] = &problem.Log{Name: o.Name, Remarks: slices.Concat(o.Problems, o.Remarks)}
@@ -79,7 +80,7 @@ func (s *Store) Check(f *security.Filter) (report Report) {
 }
 
 type checker struct {
-	*scan.Pool
+	*parallel.Pool
 	filter  *security.Filter
 	logs    map[*origin]*problem.Log
 	trusted map[sourceFile]bool // some agent's verdict depends on it

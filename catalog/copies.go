@@ -4,6 +4,7 @@ import (
 	"io/fs"
 
 	"roster/catalog/internal/scan"
+	"roster/workspace/parallel"
 )
 
 // tellSkillsApart adds a skill's other files to its checksum where its SKILL.md
@@ -15,7 +16,7 @@ func tellSkillsApart(origins []*origin) {
 			count[item.Checksum]++
 		}
 	}
-	pool := scan.NewPool()
+	pool := parallel.NewPool()
 	defer pool.Stop()
 	for _, o := range origins {
 		for _, item := range o.Items[scan.Skill] {

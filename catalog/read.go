@@ -80,7 +80,7 @@ func (s *Skill) files() (served, refused []skillFile, err error) {
 		entries, err := dir.List()
 		for _, entry := range entries {
 			name := entry.Name()
-			if scan.IsHidden(name) || name == "node_modules" || name == "__pycache__" || strings.EqualFold(prefix+name, format.SkillFile) {
+			if scan.IsHidden(name) || workspace.IsDependencyFolder(name) || strings.EqualFold(prefix+name, format.SkillFile) {
 				continue
 			}
 			file, mode := skillFile{name: prefix + name, at: dir.Join(name)}, entry.Type()

@@ -1,13 +1,11 @@
 package search
 
 import (
-	"fmt"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
+
+	"roster/workspace/parallel"
 )
 
 const (
@@ -71,26 +69,10 @@ type builder struct {
 
 // inParallel calls work for each i below n, giving each goroutine an analyzer.
 func (b *builder) inParallel(n int, work func(a *analyzer, i int)) {
-	var taken atomic.Int64
-	var workers sync.WaitGroup
-	var panicked atomic.Value
-	for _, a := range b.analyzers {
-		workers.Go(func() {
-			defer func() {
-				if cause := recover(); cause != nil {
-					panicked.CompareAndSwap(nil, fmt.Sprintf("%v\n%s", cause, debug.Stack()))
-				}
-			}()
-			for i := int(taken.Add(1)) - 1; i < n; i = int(taken.Add(1)) - 1 {
-				work(a, i)
-				runtime.Gosched() // the build has every core, and requests should not wait for it
-			}
-		})
-	}
-	workers.Wait()
-	if cause := panicked.Load(); cause != nil {
-		panic(cause)
-	}
+	parallel.Each(n, len(b.analyzers), func(worker, i int) {
+		work(b.analyzers[worker], i)
+		runtime.Gosched() // the build has every core, and requests should not wait for it
+	})
 }
 
 // read analyzes a document and records what the index keeps beside its terms.

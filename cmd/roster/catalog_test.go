@@ -262,7 +262,7 @@ func TestAKillLeavesTheOldCommitOrTheNew(t *testing.T) {
 	killed := 0
 	for _, moment := range []string{
 		"state/catalogs/scratch/*/.git", "state/catalogs/scratch/*/.git/objects/pack/*", "state/catalogs/scratch/*/team/agents/*",
-		"state/catalogs/commits/*", "catalogs.lock.new", "state/catalogs/commits/*.in-use", "state/catalogs/scratch/*/*-*",
+		"state/catalogs/commits/*", ".roster-*", "state/catalogs/commits/*.in-use", "state/catalogs/scratch/*/*-*",
 	} {
 		versions[u.publish(dir, moment, agents)] = moment
 		update, reached, ended := u.command("roster", "catalog", "update", "--yes"), appears(moment), make(chan error, 1)

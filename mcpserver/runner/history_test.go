@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -166,7 +167,8 @@ func TestDiskThatFailsMidwayCostsOnlyTheHistory(t *testing.T) {
 	m := scripted(t, opts, func(_ context.Context, _ *backend.Job, sink backend.Sink) error {
 		sink.Text("All of it.")
 		folders, _ := filepath.Glob(filepath.Join(opts.StateDir, "runs", "*"))
-		return os.MkdirAll(filepath.Join(folders[0], "run.json.new", "in the way"), 0o700)
+		record := filepath.Join(folders[0], "run.json")
+		return errors.Join(os.Remove(record), os.Mkdir(record, 0o700))
 	})
 	run := finish(t, m, Request{})
 	wantRun(t, run, Completed, "All of it.")

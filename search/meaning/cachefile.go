@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"roster/workspace/atomicfile"
+
 	"github.com/cespare/xxhash/v2"
 )
 
@@ -151,7 +153,7 @@ func (f *cacheFile) add(records []byte) error {
 func (f *cacheFile) rewrite(records []byte) error {
 	h := f.seen
 	h.Edition, h.Count = rand.Uint64()|1, uint64(len(records)/f.recordSize())
-	err := replaceFile(f.path, func(w io.Writer) error {
+	err := atomicfile.Stream(f.path, 0o600, func(w io.Writer) error {
 		if err := binary.Write(w, binary.LittleEndian, h); err != nil {
 			return err
 		}

@@ -6,9 +6,9 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"sync"
 
 	"roster/search/meaning/internal/bert"
+	"roster/workspace/parallel"
 )
 
 // A Text is something to embed.
@@ -53,18 +53,13 @@ func (m *Model) Embed(ctx context.Context, texts ...Text) ([]Vector, error) {
 		return ctx.Err()
 	}
 	queue := batches(ids)
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(queue)) {
-		workers.Go(func() {
-			for b := range queue {
-				if err := m.encode(vectors[b.from:b.to], ids[b.from:b.to], pause); err != nil {
-					stop(err)
-					return
-				}
+	parallel.Each(len(queue), runtime.GOMAXPROCS(0), func(_, i int) {
+		if b := queue[i]; ctx.Err() == nil {
+			if err := m.encode(vectors[b.from:b.to], ids[b.from:b.to], pause); err != nil {
+				stop(err)
 			}
-		})
-	}
-	workers.Wait()
+		}
+	})
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
@@ -81,15 +76,13 @@ func (m *Model) limit(t Text) int {
 // A batch is a run of texts that are encoded together.
 type batch struct{ from, to int }
 
-func batches(ids [][]int32) <-chan batch {
-	queue := make(chan batch, len(ids))
-	defer close(queue)
+func batches(ids [][]int32) (queue []batch) {
 	for from := 0; from < len(ids); {
 		to, tokens := from+1, len(ids[from])
 		for ; to < len(ids) && tokens+len(ids[to]) <= bert.BatchTokens; to++ {
 			tokens += len(ids[to])
 		}
-		queue <- batch{from, to}
+		queue = append(queue, batch{from, to})
 		from = to
 	}
 	return queue

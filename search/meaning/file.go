@@ -1,14 +1,11 @@
 package meaning
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
@@ -120,26 +117,4 @@ func parseModelFile(data []byte) (*modelFile, error) {
 	f.Tokenizer.Table = data[table:end]
 	f.weights = unsafe.Slice((*float32)(unsafe.Pointer(&data[first])), f.Config.Size())
 	return f, nil
-}
-
-// replaceFile gives path new contents, all or nothing. The caller holds a lock
-// on it, so one temporary name serves, and a kill leaves no more than one.
-func replaceFile(path string, write func(io.Writer) error) error {
-	// On Windows, only a Root's rename replaces a file that is being read.
-	dir, err := os.OpenRoot(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	name := filepath.Base(path)
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	w := bufio.NewWriterSize(file, 256<<10)
-	if err := errors.Join(write(w), w.Flush(), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return dir.Rename(name+".new", name)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"roster/search/meaning/internal/hub"
+	"roster/workspace/atomicfile"
 )
 
 // DefaultModel is what Get installs when it is given no name. Its revision and
@@ -159,14 +160,18 @@ func installNamed(ctx context.Context, dir, name string, progress func(done, tot
 }
 
 func (f *modelFile) install(dir string) error {
-	return replaceFile(filepath.Join(dir, modelName), f.write)
+	return atomicfile.Stream(filepath.Join(dir, modelName), 0o600, f.write)
 }
 
 // Remove deletes the model in dir, its vectors and any unfinished download,
 // and nothing else. The error is ErrNoModel if there was none of them.
 func Remove(dir string) error {
+	if root, err := os.OpenRoot(dir); err == nil {
+		atomicfile.RemoveDrafts(root, modelName)
+		root.Close()
+	}
 	found := false
-	for _, name := range []string{modelName, modelName + ".new", downloadName, vectorsName} {
+	for _, name := range []string{modelName, downloadName, vectorsName} {
 		path := filepath.Join(dir, name)
 		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 			continue

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"roster/workspace/parallel"
 )
 
 const (
@@ -54,7 +56,7 @@ func (v *survey) capture(ctx context.Context, o Options) (err error) {
 		}
 		defer c.copy.Close()
 	}
-	if err := inParallel(ctx, c.top); err != nil {
+	if err := parallel.Run(ctx, c.top); err != nil {
 		return err
 	}
 	v.Folders = slices.DeleteFunc(v.Folders, func(dir *folder) bool { return c.lost.covers(dir.Path) })
@@ -73,7 +75,7 @@ func (v *survey) capture(ctx context.Context, o Options) (err error) {
 // A pair is a folder, open in the original and, unless there is none, in the copy.
 type pair struct{ from, to handle }
 
-func (c *capture) top(crew *crew) (err error) {
+func (c *capture) top(jobs *parallel.Group) (err error) {
 	var in pair
 	if in.from, err = openIn(c.root, ""); err != nil {
 		return err
@@ -83,7 +85,7 @@ func (c *capture) top(crew *crew) (err error) {
 			return errors.Join(err, in.from.Close())
 		}
 	}
-	return c.folder(crew, in, c.Folders[0])
+	return c.folder(jobs, in, c.Folders[0])
 }
 
 // enter opens a subfolder, and makes it in the copy.
@@ -104,18 +106,18 @@ func (c *capture) enter(in pair, dir *folder) (sub pair, err error) {
 }
 
 // folder captures dir and all below it, and closes in.
-func (c *capture) folder(crew *crew, in pair, dir *folder) error {
+func (c *capture) folder(jobs *parallel.Group, in pair, dir *folder) error {
 	defer in.from.Close()
 	if c.copy != nil {
 		defer in.to.Close()
 	}
 	for _, sub := range c.below[dir.Path] {
-		if crew.ctx.Err() != nil {
-			return context.Cause(crew.ctx)
+		if jobs.Err() != nil {
+			return context.Cause(jobs)
 		}
 		switch in, err := c.enter(in, sub); {
 		case err == nil:
-			crew.do(func() error { return c.folder(crew, in, sub) })
+			jobs.Do(func() error { return c.folder(jobs, in, sub) })
 		case errors.Is(err, errLeftOut):
 			c.mu.Lock()
 			c.lost[sub.Path] = true
@@ -139,7 +141,7 @@ func (c *capture) folder(crew *crew, in pair, dir *folder) error {
 		if f.Mode&fs.ModeSymlink != 0 {
 			err = c.link(join(dir.Path, f.Name), &f)
 		} else {
-			err = c.file(crew.ctx, in, dir, &f, packed)
+			err = c.file(jobs, in, dir, &f, packed)
 		}
 		if err == nil {
 			kept = append(kept, f)

@@ -8,18 +8,8 @@ import (
 	"github.com/git-pkgs/gitignore"
 )
 
-// Folders that hold no work of the user's. Version control's own are always
-// left out. The others are left out unless git tracks something in them.
-var (
-	versionControl    = []string{".git", ".hg", ".svn", ".jj"}
-	dependencyFolders = []string{
-		"node_modules", "bower_components", ".venv", "__pycache__", ".tox", ".nox",
-		".mypy_cache", ".pytest_cache", ".ruff_cache", ".gradle", ".terraform",
-		".cache", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".hypothesis", ".nyc_output",
-	}
-	// dependencyMarkers are files by which such a folder is known under any name.
-	dependencyMarkers = []string{"CACHEDIR.TAG", "pyvenv.cfg"}
-)
+// dependencyMarkers are files by which a folder of dependencies or caches is known under any name.
+var dependencyMarkers = []string{"CACHEDIR.TAG", "pyvenv.cfg"}
 
 func (l listing) marksDependencies() bool { return slices.ContainsFunc(dependencyMarkers, l.has) }
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"roster/workspace/parallel"
 )
 
 // A move carries out a plan in two phases. Staging writes each new version
@@ -31,9 +33,9 @@ func newMove(p *plan, id string, durable bool) *move {
 func stagedPrefix(id string) string { return ".roster-" + id + "-" }
 
 func (m *move) stage(ctx context.Context) error {
-	return inParallel(ctx, func(c *crew) error {
+	return parallel.Run(ctx, func(jobs *parallel.Group) error {
 		for i, s := range m.order {
-			if s.To.Kind == absent || c.ctx.Err() != nil {
+			if s.To.Kind == absent || jobs.Err() != nil {
 				continue
 			}
 			// The nearest folder that is there already is on the right file system.
@@ -42,7 +44,7 @@ func (m *move) stage(ctx context.Context) error {
 				dir = parent(dir)
 			}
 			m.staged[i] = join(dir, stagedPrefix(m.id)+strconv.Itoa(i))
-			c.do(func() error { return cannotWrite(s.path(), m.write(c.ctx, m.staged[i], s)) })
+			jobs.Do(func() error { return cannotWrite(s.path(), m.write(jobs, m.staged[i], s)) })
 		}
 		return nil
 	})

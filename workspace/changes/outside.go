@@ -7,14 +7,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"roster/workspace"
 )
 
 // excludes reports whether something that the snapshot does not have at path is
 // outside the working set, and so no change.
 func (s *snapshot) excludes(path string, isDir bool, r *rules) bool {
 	_, name := split(path)
-	return s.Skipped[path] || slices.Contains(versionControl, name) ||
-		!s.Carried[path] && (isDir && slices.Contains(dependencyFolders, name) || r.ignores(path, isDir))
+	return s.Skipped[path] || workspace.IsVersionControl(name) ||
+		!s.Carried[path] && (isDir && workspace.IsDependencyFolder(name) || r.ignores(path, isDir))
 }
 
 // CheckWrite returns an error, with the reason, if a write to the file at path
@@ -59,12 +61,12 @@ func (c *comparison) writtenOutside(ctx context.Context, private privatePaths) (
 		for queue := []suspect{top}; len(queue) > 0 && len(files) <= maxNamed && ctx.Err() == nil; queue = queue[1:] {
 			path, now := queue[0].path, queue[0].now
 			switch {
-			case slices.Contains(versionControl, now.name), !c.isCopy && private.cover(path), versionOf(now.Mode).Kind == special:
+			case workspace.IsVersionControl(now.name), !c.isCopy && private.cover(path), versionOf(now.Mode).Kind == special:
 			case !now.Mode.IsDir():
 				if c.isWritten(path, now.stamp) {
 					files = append(files, path)
 				}
-			case room > 0 && !slices.Contains(dependencyFolders, now.name):
+			case room > 0 && !workspace.IsDependencyFolder(now.name):
 				if l := list(c.root, path); !l.marksDependencies() {
 					// A deletion leaves no trace but its folder's time.
 					removed = removed || !c.isCopy && c.Skipped[top.path] && c.isWritten(path, now.stamp)

@@ -153,12 +153,12 @@ func (v *survey) visit(ctx context.Context, l listing, in scope, enter func(stri
 	for _, e := range l.entries {
 		path, isDir, isLink := join(l.path, e.name), e.Mode.IsDir(), e.Mode&fs.ModeSymlink != 0
 		switch {
-		case v.private.is(path, e.Inode), isLink && slices.Contains(versionControl, e.name):
+		case v.private.is(path, e.Inode), isLink && workspace.IsVersionControl(e.name):
 			v.skip(path, nil)
 		case !isDir && !isLink && !e.Mode.IsRegular():
 			v.skip(path, nil) // a pipe, a socket or a device
-		case slices.Contains(versionControl, e.name),
-			isDir && (slices.Contains(dependencyFolders, e.name) || in.rules.ignores(path, true)) && !in.tracks(path),
+		case workspace.IsVersionControl(e.name),
+			isDir && (workspace.IsDependencyFolder(e.name) || in.rules.ignores(path, true)) && !in.tracks(path),
 			!isDir && e.Size > maxIgnoredFile && in.rules.ignores(path, false) && !in.tracks(path):
 			v.skip(path, &v.LeftOut)
 		case isDir:

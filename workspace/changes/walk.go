@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"roster/workspace/parallel"
 )
 
 // A stamp is what a file's metadata tells of whether it has changed.
@@ -49,7 +51,7 @@ func (l listing) has(name string) bool {
 // walk lists the top of root, and then each folder in it for which visit calls
 // enter, passing on the state that it was given. Visit runs on several goroutines.
 func walk[S any](ctx context.Context, root *os.Root, state S, visit func(l listing, state S, enter func(path string, state S)) error) error {
-	return inParallel(ctx, func(c *crew) error {
+	return parallel.Run(ctx, func(jobs *parallel.Group) error {
 		var descend func(dir handle, err error, path string, state S) error
 		descend = func(dir handle, failure error, path string, state S) error {
 			l := listing{path: path, err: failure}
@@ -60,7 +62,7 @@ func walk[S any](ctx context.Context, root *os.Root, state S, visit func(l listi
 			var paths []string
 			var states []S
 			err := visit(l, state, func(path string, state S) { paths, states = append(paths, path), append(states, state) })
-			for i := 0; i < len(paths) && err == nil && c.ctx.Err() == nil; i++ {
+			for i := 0; i < len(paths) && err == nil && jobs.Err() == nil; i++ {
 				var sub handle
 				var failure error
 				if _, name := split(paths[i]); l.err == nil {
@@ -68,7 +70,7 @@ func walk[S any](ctx context.Context, root *os.Root, state S, visit func(l listi
 				} else { // visit has made the folder readable
 					sub, failure = openIn(root, paths[i])
 				}
-				c.do(func() error { return descend(sub, failure, paths[i], states[i]) })
+				jobs.Do(func() error { return descend(sub, failure, paths[i], states[i]) })
 			}
 			return err
 		}

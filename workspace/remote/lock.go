@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/rogpeppe/go-internal/robustio"
 
 	"roster/security"
 	"roster/workspace"
+	"roster/workspace/atomicfile"
 )
 
 const (
@@ -175,16 +175,5 @@ func writeLock(file string, pins []Pin) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
-	next := file + ".new"
-	_ = os.Remove(next) // a killed command's; if it stays, creating says why
-	f, err := os.OpenFile(next, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(next)
-	_, err = f.WriteString(lockHeading + string(data))
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return robustio.Rename(next, file)
+	return atomicfile.Write(file, 0o644, append([]byte(lockHeading), data...))
 }

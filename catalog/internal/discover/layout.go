@@ -9,6 +9,7 @@ import (
 	"roster/catalog/internal/format"
 	"roster/catalog/internal/scan"
 	"roster/catalog/internal/tidy"
+	"roster/workspace"
 )
 
 // This file holds what the names of folders and files say about their content.
@@ -72,7 +73,7 @@ func (f folder) enter(name string) (folder, bool) {
 	child.outer, child.depth = f.zone, f.depth+1
 	lower, parent := strings.ToLower(name), strings.ToLower(path.Base(f.path))
 	switch {
-	case lower == "node_modules" || lower == "__pycache__":
+	case workspace.IsDependencyFolder(lower):
 		return child, false
 	case f.zone == zoneHost:
 		switch {

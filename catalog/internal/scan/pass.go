@@ -16,6 +16,7 @@ import (
 	"roster/catalog/internal/format"
 	"roster/catalog/internal/problem"
 	"roster/workspace"
+	"roster/workspace/parallel"
 )
 
 // A Stamp changes whenever its file does. Its time is the inode's where there is
@@ -36,7 +37,7 @@ func (s Stamp) Settled(now time.Time) bool {
 
 // A Pass reads the sources once. Its methods are safe for concurrent use.
 type Pass struct {
-	*Pool
+	*parallel.Pool
 	Digest  atomic.Uint64 // of all that it saw: equal for two passes that would give the same entries
 	Cost    atomic.Int64  // in entries of folders
 	Reads   atomic.Int64
@@ -68,7 +69,7 @@ type parsed struct {
 
 // NewPass starts a pass, which takes over what last has read. last may be nil.
 func NewPass(last *Pass) *Pass {
-	p := &Pass{Pool: NewPool(), started: time.Now(), parsed: map[parseKey]*parsed{}, trees: map[string]*Tree{}}
+	p := &Pass{Pool: parallel.NewPool(), started: time.Now(), parsed: map[parseKey]*parsed{}, trees: map[string]*Tree{}}
 	if last != nil {
 		p.round, p.parsed, p.lastTrees = last.round+1, last.parsed, last.trees
 	}

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"roster/workspace/atomicfile"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -68,19 +70,17 @@ func (f *file) replace(text string) (backup string, err error) {
 		target = f.path
 	}
 
-	temp, err := os.CreateTemp(filepath.Dir(target), filepath.Base(target)+".*.tmp")
+	dir, err := os.OpenRoot(filepath.Dir(target))
 	if err != nil {
 		return "", err
 	}
-	defer os.Remove(temp.Name())
-	if err := writeAndClose(temp, f.mark+text); err != nil {
+	defer dir.Close()
+	draft, err := atomicfile.Prepare(dir, filepath.Base(target), 0o600, atomicfile.Bytes([]byte(f.mark+text)))
+	if err != nil {
 		return "", err
 	}
+	defer draft.Discard()
 	if f.info != nil {
-		copyOwner(temp.Name(), f.info)
-		if err := os.Chmod(temp.Name(), f.info.Mode().Perm()); err != nil {
-			return "", err
-		}
 		if backup, err = f.backUp(); err != nil {
 			return "", fmt.Errorf("backing up %s: %w", f.path, err)
 		}
@@ -90,7 +90,7 @@ func (f *file) replace(text string) (backup string, err error) {
 	if now, err := readFile(f.path); err != nil || now.text != f.text {
 		return "", fmt.Errorf("%s changed while it was being edited; try again", f.path)
 	}
-	return backup, os.Rename(temp.Name(), target)
+	return backup, draft.Commit()
 }
 
 // backUp copies the file to a name not yet in use. The copy goes beside the
@@ -105,7 +105,10 @@ func (f *file) backUp() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		copyOwner(name, f.info)
+		if dir, err := os.OpenRoot(filepath.Dir(name)); err == nil {
+			atomicfile.KeepOwner(dir, filepath.Base(name), f.info)
+			dir.Close()
+		}
 		return name, writeAndClose(out, f.mark+f.text)
 	}
 }

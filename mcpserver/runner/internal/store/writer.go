@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"roster/workspace/atomicfile"
+
 	"github.com/goccy/go-json"
 	"github.com/gofrs/flock"
 )
@@ -88,17 +90,7 @@ func (w *Writer) replace(name string, current *[]byte, data []byte) error {
 	if bytes.Equal(*current, data) {
 		return nil
 	}
-	path := filepath.Join(w.folder, name)
-	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = draft.Write(data)
-	if err = cmp.Or(err, draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(draft.Name()) // the error that matters is the first
+	if err := atomicfile.Write(filepath.Join(w.folder, name), 0o600, data); err != nil {
 		return err
 	}
 	*current = data

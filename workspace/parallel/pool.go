@@ -1,4 +1,4 @@
-package scan
+package parallel
 
 import (
 	"fmt"
@@ -18,9 +18,14 @@ type Pool struct {
 
 // NewPool starts a Pool's workers.
 func NewPool() *Pool {
-	const queued, maxWorkers = 256, 8 // more workers only wait on the kernel's locks
+	const maxWorkers = 8 // more only wait on the kernel's locks
+	return newPool(min(runtime.GOMAXPROCS(0), maxWorkers))
+}
+
+func newPool(workers int) *Pool {
+	const queued = 256
 	p := &Pool{jobs: make(chan func(), queued)}
-	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
+	for range workers {
 		go func() {
 			for job := range p.jobs {
 				p.run(job)
