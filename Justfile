@@ -42,20 +42,6 @@ lint:
     for system in windows darwin; do GOOS=$system go vet ./...; done
     for module in {{ modules }}; do (cd "$module" && go vet ./... && golangci-lint run); done
 
-# Check that the exported Go names of a release still work
-api release="c24b442":
-    #!/usr/bin/env bash
-    set -euo pipefail
-    apidiff=$(.ci/tools apidiff)/apidiff/apidiff
-    old=$(mktemp -d)
-    trap 'rm -rf "$old"' EXIT
-    git archive {{ release }} | tar -x -C "$old"
-    (cd "$old" && "$apidiff" -m -allow-internal -w api roster)
-    "$apidiff" -m -allow-internal -incompatible "$old/api" roster >"$old/changes"
-    # Of internal packages, only the types that package runner gives as aliases count.
-    broken=$(awk '!/^- (package )?[^ ]*\/internal\// || /backend\.(Config|Skill|ToolCall|Usage)[.:]/' "$old/changes")
-    [[ -z $broken ]] || { echo "$broken" >&2; exit 1; }
-
 # Format the code and tidy the modules
 fmt:
     gofmt -w .

@@ -17,6 +17,7 @@ import (
 
 	"roster/catalog"
 	"roster/mcpserver/runner"
+	"roster/mcpserver/service"
 	"roster/security"
 )
 
@@ -118,7 +119,7 @@ func connect(t *testing.T, given setup) *client {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.server = New(Options{Version: "test", Runs: runs, Logger: log, Catalog: catalog.Options{Catalogs: c.catalogs, HomeDir: home, WorkDir: c.workdir}})
+	c.server = New(service.New(service.Options{Runs: runs, Logger: log, Catalog: catalog.Options{Catalogs: c.catalogs, HomeDir: home, WorkDir: c.workdir}}), "test", log)
 
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()

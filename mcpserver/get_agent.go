@@ -27,9 +27,9 @@ type agentOutput struct {
 	NextOffset *int `json:"next_offset,omitempty"`
 }
 
-func (s *Server) getAgent(ctx context.Context, in getAgentInput) (agentOutput, error) {
+func (s *Server) getAgent(_ context.Context, in getAgentInput) (agentOutput, error) {
 	agent, err := s.service.Agent(in.id)
-	if err != nil || wantsWhole(ctx, in.offset) {
+	if err != nil {
 		return agentOutput{Agent: agent}, err
 	}
 	part, err := pageOf(agent.Prompt, in.offset)

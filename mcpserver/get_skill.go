@@ -27,9 +27,9 @@ type skillOutput struct {
 	NextOffset *int `json:"next_offset,omitempty"`
 }
 
-func (s *Server) getSkill(ctx context.Context, in getSkillInput) (skillOutput, error) {
+func (s *Server) getSkill(_ context.Context, in getSkillInput) (skillOutput, error) {
 	skill, err := s.service.Skill(in.SkillRequest)
-	if err != nil || wantsWhole(ctx, in.offset) {
+	if err != nil {
 		return skillOutput{Skill: skill}, err
 	}
 	part, err := pageOf(skill.Content, in.offset)

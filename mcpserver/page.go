@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -35,12 +34,6 @@ func pageOf(text string, offset int) (page, error) {
 		size = breakPoint(rest[:size])
 	}
 	return page{text: rest[:size], end: offset + utf8.RuneCountInString(rest[:size]), more: size < len(rest)}, nil
-}
-
-// wantsWhole reports whether to leave a text unpaged. Pages spare a model's
-// context, and a caller that is no MCP client has none to spare.
-func wantsWhole(ctx context.Context, offset int) bool {
-	return offset == 0 && sessionOf(ctx) == nil
 }
 
 // next is the value of a result's next_offset: nil on the last page.

@@ -24,7 +24,7 @@ type progressParams struct {
 // if the client asked for no progress.
 func progressReporter(ctx context.Context, offset int) func(string) {
 	session := sessionOf(ctx)
-	if session == nil || session.progressToken == nil {
+	if session.progressToken == nil {
 		return nil
 	}
 	seen := 0

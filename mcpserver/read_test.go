@@ -76,9 +76,6 @@ func TestLongTextIsCleanedWholeAndThenPaged(t *testing.T) {
 		if whole != before+"[REDACTED]"+after {
 			t.Errorf("the pages of %s do not join to the cleaned text", tool)
 		}
-		if text, _, err := c.server.Call(t.Context(), tool, object{"id": "long"}); err != nil || !strings.Contains(text, whole) {
-			t.Errorf("%s does not give a caller with no client the whole text: %v", tool, err)
-		}
 		c.refused(tool, object{"id": "long", "offset": 1_000_000}, "past the end")
 	}
 }

@@ -32,10 +32,6 @@ func (s *Server) runAgent(ctx context.Context, in runAgentInput) (runOutput, err
 	}
 	// A caller that gives up will never learn the run's id. Nobody is left to tell of a failure.
 	cancel := func() { _, _ = s.service.Cancel(context.WithoutCancel(ctx), id) }
-	if session := sessionOf(ctx); session != nil {
-		session.call.OnCancel(cancel)
-	} else {
-		defer context.AfterFunc(ctx, cancel)()
-	}
+	sessionOf(ctx).call.OnCancel(cancel)
 	return s.await(ctx, id, 0, in.waitSeconds)
 }

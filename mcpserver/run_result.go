@@ -25,10 +25,7 @@ type runOutput struct {
 // progress, and returns the page at offset. The wait counts from the request's
 // arrival, as the host's own limit does.
 func (s *Server) await(ctx context.Context, id string, offset, waitSeconds int) (runOutput, error) {
-	arrived := time.Now()
-	if session := sessionOf(ctx); session != nil {
-		arrived = session.call.Received
-	}
+	arrived := sessionOf(ctx).call.Received
 	waiting, stop := context.WithDeadline(ctx, arrived.Add(time.Duration(waitSeconds)*time.Second))
 	defer stop()
 	run, err := s.service.Wait(waiting, id, progressReporter(waiting, offset))

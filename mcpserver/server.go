@@ -15,9 +15,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"roster/catalog"
 	"roster/mcpserver/internal/stdio"
-	"roster/mcpserver/runner"
 	"roster/mcpserver/service"
 	"roster/security"
 )
@@ -34,15 +32,6 @@ const (
 	replyGrace = 5 * time.Second
 )
 
-// Options configure a Server.
-type Options struct {
-	Version string
-	Catalog catalog.Options
-	// Runs carries out runs, and its filter cleans all that the server sends.
-	Runs   *runner.Manager
-	Logger *slog.Logger
-}
-
 // Server answers the tools' calls. Its methods are safe for concurrent use.
 type Server struct {
 	version   string
@@ -53,13 +42,8 @@ type Server struct {
 	approvals approvals
 }
 
-// New returns a server. It reads no catalog until one is needed.
-func New(opts Options) *Server {
-	return Over(service.New(service.Options{Catalog: opts.Catalog, Runs: opts.Runs, Logger: opts.Logger}), opts.Version, opts.Logger)
-}
-
-// Over returns a server for an existing service. The logger may be nil.
-func Over(svc *service.Service, version string, log *slog.Logger) *Server {
+// New returns a server for a service. The logger may be nil.
+func New(svc *service.Service, version string, log *slog.Logger) *Server {
 	s := &Server{version: version, service: svc, filter: svc.Filter(), log: log}
 	if s.log == nil {
 		s.log = slog.New(slog.DiscardHandler)

@@ -21,7 +21,7 @@ type session struct {
 	unanswered    error // why the client gave no answer to our question
 }
 
-// sessionOf returns nil for a call that came from no MCP client.
+// sessionOf returns the session of the request that ctx belongs to.
 func sessionOf(ctx context.Context) *session {
 	s, _ := server.ClientSessionFromContext(ctx).(*session)
 	return s

@@ -107,12 +107,6 @@ func (u User) Places(workDir string) (places []Place, unread []*fs.PathError) {
 	return append(places, plugins...), unread
 }
 
-// UserPlaces is [User.Places] for a user whose folders are all in home.
-func UserPlaces(home, workDir string) []Place {
-	places, _ := User{Home: home}.Places(workDir)
-	return places
-}
-
 // appendExisting adds the places of a project that exist in base/below.
 func appendExisting(places []Place, base, below string) []Place {
 	for _, p := range slices.Concat(sharedPlaces, projectPlaces) {

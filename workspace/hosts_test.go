@@ -33,11 +33,16 @@ func TestProjectPlaces(t *testing.T) {
 func TestUserPlaces(t *testing.T) {
 	home := folder(t, ".codex/agents/a.toml", ".agents/skills/s/SKILL.md", ".config/opencode/opencode.json", ".github/agents/a.md")
 	want := []Place{{".codex/agents", Agents}, {".agents/skills", Skills}, {".config/opencode/opencode.json", Settings}}
-	if got := UserPlaces(home, ""); !slices.Equal(got, want) {
+	if got := placesOf(home, ""); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 	t.Chdir(home)
-	if got := UserPlaces("", home); got != nil {
+	if got := placesOf("", home); got != nil {
 		t.Errorf("without a home: %v", got)
 	}
+}
+
+func placesOf(home, workDir string) []Place {
+	places, _ := User{Home: home}.Places(workDir)
+	return places
 }

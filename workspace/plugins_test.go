@@ -38,7 +38,7 @@ func TestOneVersionOfAPluginIsInstalled(t *testing.T) {
 			put(home, pluginsFolder+"/installed_plugins.json", test.record)
 		}
 		var got string
-		for _, place := range UserPlaces(home, filepath.Join(project, "src")) {
+		for _, place := range placesOf(home, filepath.Join(project, "src")) {
 			got += strings.TrimPrefix(place.Path, books+"/")
 		}
 		if got != test.want {
@@ -76,7 +76,7 @@ func TestADisabledPluginIsNoPlace(t *testing.T) {
 		for file, text := range test.files {
 			put(top, file, text)
 		}
-		if places := UserPlaces(filepath.Join(top, "home"), filepath.Join(top, "repo", "src")); (len(places) == 1) != test.served {
+		if places := placesOf(filepath.Join(top, "home"), filepath.Join(top, "repo", "src")); (len(places) == 1) != test.served {
 			t.Errorf("%s: the places are %v", name, places)
 		}
 	}

@@ -37,5 +37,5 @@ func (a *app) serve(command *cobra.Command, _ []string) error {
 	}
 	ctx, stop := untilSignal(command.Context())
 	defer stop()
-	return mcpserver.Over(svc, version, a.log).Serve(ctx, a.stdin, a.stdout)
+	return mcpserver.New(svc, version, a.log).Serve(ctx, a.stdin, a.stdout)
 }

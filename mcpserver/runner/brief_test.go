@@ -3,16 +3,13 @@ package runner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"roster/mcpserver/runner/internal/backend"
-	"roster/security"
+	"roster/mcpserver/runner/internal/brief"
 )
 
 func withSkills() Agent {
@@ -79,43 +76,17 @@ func TestHandoffIsOnePageWhereThePromptAllows(t *testing.T) {
 	m := newManager(t, options(t))
 	task := strings.Repeat("a pasted log\n", 5000)
 	run := finish(t, m, Request{Agent: withSkills(), Task: task})
-	if chars(run.Output) > pageChars {
+	if chars(run.Output) > brief.PageChars {
 		t.Errorf("a long task made the handoff %d characters", chars(run.Output))
 	}
 	wantText(t, run.Output, "Read the plan.", "The task that you passed")
 
-	long := Agent{ID: "long", Prompt: strings.Repeat("word ", pageChars) + "end", ReadOnly: true}
+	long := Agent{ID: "long", Prompt: strings.Repeat("word ", brief.PageChars) + "end", ReadOnly: true}
 	wantText(t, finish(t, m, Request{Agent: long, Task: "Short."}).Output, long.Prompt, "Short.", "change no files")
 
 	text, err := m.Brief(withSkills(), task)
 	must(t, err)
 	wantText(t, text, task, "Nothing has been run", "get_skill")
-}
-
-func TestBriefKeepsToItsBudget(t *testing.T) {
-	filter := security.NewFilter()
-	rapid.Check(t, func(t *rapid.T) {
-		words := func(label string) string { return strings.Repeat("é ", rapid.IntRange(0, 400).Draw(t, label)) + label }
-		b := brief{agent: Agent{ID: "a", Prompt: words("prompt")}, filter: filter, route: viaTool}
-		for i := range rapid.IntRange(0, 6).Draw(t, "skills") {
-			b.agent.Skills = append(b.agent.Skills, Skill{
-				ID: fmt.Sprint("s", i), Summary: words("summary"), Text: words(fmt.Sprint("text", i)), Inline: rapid.Bool().Draw(t, "inline"),
-			})
-		}
-		least := chars(b.String())
-		b.budget = rapid.IntRange(0, 8000).Draw(t, "budget")
-		text := b.String()
-		if chars(text) > max(b.budget, least) || !strings.Contains(text, b.agent.Prompt) {
-			t.Fatalf("%d characters for a budget of %d:\n%s", chars(text), b.budget, text)
-		}
-		for _, skill := range b.agent.Skills {
-			included, listed := strings.Contains(text, skill.Text), strings.Contains(text, skill.ID+" (not included)")
-			fits := chars(text)+chars(skill.Text)+2 <= b.budget
-			if included == listed || included && !skill.Inline || listed && skill.Inline && fits {
-				t.Fatalf("%s: included %v, listed %v, would fit %v", skill.ID, included, listed, fits)
-			}
-		}
-	})
 }
 
 func TestProgramCanReadSkillFiles(t *testing.T) {

@@ -14,7 +14,8 @@ import (
 
 	"roster/mcpserver/internal/render"
 	"roster/mcpserver/runner/internal/backend"
-	"roster/mcpserver/runner/internal/store"
+	"roster/mcpserver/runner/internal/history"
+	"roster/mcpserver/runner/internal/plan"
 	"roster/workspace/changes"
 )
 
@@ -71,7 +72,6 @@ func TestAFollowUpGoesOnInTheCopy(t *testing.T) {
 	// One that only reads sees them, and what it writes is thrown away.
 	looked := finish(t, m, Request{Task: "c", Access: "read", ContinueRun: second.ID})
 	wantRun(t, looked, Completed, "a b c")
-	wantRefusal(t, m, Request{Access: "edit", ContinueRun: looked.ID}, "not applied", second.ID)
 	if left := names(opts.WorkDir); left != nil {
 		t.Fatalf("the real folder has %v", left)
 	}
@@ -118,7 +118,7 @@ func TestAStoredRunGrantsNoWriting(t *testing.T) {
 	id := finish(t, scripted(t, opts, writes), Request{Task: "a", Access: "propose"}).ID
 
 	elsewhere, nested := opts, opts
-	elsewhere.Workdirs, nested.Environ = []string{tempDir(t)}, append(opts.Environ, depthVariable+"=1")
+	elsewhere.Workdirs, nested.Environ = []string{tempDir(t)}, append(opts.Environ, plan.DepthVariable+"=1")
 	_, err := scripted(t, elsewhere, nil).Apply(t.Context(), id, Assistant)
 	wantError(t, err, "not an allowed folder", "roster runs apply "+id)
 	_, err = scripted(t, nested, nil).Apply(t.Context(), id, Person)
@@ -131,13 +131,13 @@ func TestAStoredRunGrantsNoWriting(t *testing.T) {
 	wantChanges(t, applied, "applied", "added: a (+1 -0)")
 }
 
-func TestWithoutAStateFolderOnlyAnEditRuns(t *testing.T) {
+func TestWithoutAStateFolderNothingIsChanged(t *testing.T) {
 	opts := options(t)
 	opts.StateDir = ""
 	m := scripted(t, opts, writes)
 	wantText(t, finish(t, m, Request{Task: "a", Access: "propose"}).Error, "state folder")
-	wantText(t, notes(finish(t, m, Request{Task: "b", Access: "edit"})), "cannot be undone")
-	if got := names(opts.WorkDir); !slices.Equal(got, []string{"b"}) {
+	wantText(t, finish(t, m, Request{Task: "b", Access: "edit"}).Error, "state folder")
+	if got := names(opts.WorkDir); got != nil {
 		t.Errorf("the folder has %v", got)
 	}
 	opts.WorkDir = opts.HomeDir
@@ -155,21 +155,22 @@ func TestRostersOwnFilesAreNotCopied(t *testing.T) {
 	wantRun(t, finish(t, scripted(t, opts, writes), Request{Task: "a", Access: "propose"}), Completed, "a")
 }
 
-func TestPruningSparesUnappliedChangesForTheFullTime(t *testing.T) {
+func TestPruningSparesChangesForTheFullTime(t *testing.T) {
 	opts := options(t)
 	m := scripted(t, opts, writes)
 	applied, waiting := finish(t, m, Request{Task: "a", Access: "edit"}).ID, finish(t, m, Request{Task: "b", Access: "propose"}).ID
+	finish(t, scripted(t, opts, says("Nothing to change.")), Request{Access: "edit"})
 	prune := func(age time.Duration) []string {
-		for _, id := range m.store.IDs() {
+		for _, id := range m.history.Store.IDs() {
 			must(t, os.Chtimes(filepath.Join(opts.StateDir, "runs", id), time.Time{}, time.Now().Add(-age)))
 		}
-		must(t, m.store.Prune(maxStoredAge, 0, m.hasUnapplied))
-		return m.store.IDs()
+		must(t, m.history.Prune(t.Context(), 0))
+		return m.history.Store.IDs()
 	}
-	if left := prune(maxStoredAge - time.Hour); !slices.Equal(left, []string{waiting}) {
+	if left := prune(history.MaxAge - time.Hour); !slices.Equal(left, []string{waiting, applied}) {
 		t.Errorf("of %s and %s, pruning for room left %v", applied, waiting, left)
 	}
-	if left := prune(maxStoredAge + time.Hour); left != nil {
+	if left := prune(history.MaxAge + time.Hour); left != nil {
 		t.Errorf("pruning by age left %v", left)
 	}
 }
@@ -182,7 +183,7 @@ func echoesBrief(_ context.Context, job *backend.Job, sink backend.Sink) error {
 
 func TestBothAreToldOfAToolThatTheRunLacks(t *testing.T) {
 	m, agent := scripted(t, options(t), echoesBrief), reviewer
-	m.runners["test"].kind = backend.Kind{ToolLoop: true}
+	m.rules.Configured["test"].Traits = backend.Kind{ToolLoop: true}
 	agent.Asks = Tools{Shell: true, Write: true, Others: []string{"WebFetch"}}
 	run := finish(t, m, Request{Agent: agent})
 	wantText(t, run.Output, "cannot run commands", "cannot change files", "these tools: WebFetch")
@@ -220,13 +221,13 @@ func TestACodingCLIsSessionNeverFollowsItIntoTheCopy(t *testing.T) {
 		sink.Save([]byte(`{}`))
 		return nil
 	})
-	m.runners["test"].kind.Program = "cli"
+	m.rules.Configured["test"].Traits.Program = "cli"
 	second := finish(t, m, Request{Task: "two", ContinueRun: finish(t, m, Request{Task: "one"}).ID})
 	wantRun(t, second, Completed, "resumed=true; two")
 	moved := finish(t, m, Request{Task: "three", Access: "propose", ContinueRun: second.ID})
 	wantText(t, moved.Output+notes(moved), "resumed=false; ", "task\n\none", "resumed=true; two", "now\n\nthree", "this one is new")
 	wantRun(t, finish(t, m, Request{Task: "four", ContinueRun: moved.ID}), Completed, "resumed=true; four")
-	wantText(t, finish(t, m, Request{Task: "five", Access: "edit", ContinueRun: moved.ID}).Output, "resumed=false; ")
+	wantText(t, finish(t, m, Request{Task: "five", Access: "edit", ContinueRun: moved.ID}).Output, "resumed=true; five")
 }
 
 func TestAFollowUpThatGotNoCopyKeepsTheProposal(t *testing.T) {
@@ -235,7 +236,7 @@ func TestAFollowUpThatGotNoCopyKeepsTheProposal(t *testing.T) {
 	first := finish(t, m, Request{Task: "a", Access: "propose"})
 	m.Close() // so that its copy is gone
 	m = scripted(t, opts, writes)
-	blocker := m.store.CopyFolder(first.ID)
+	blocker := m.history.Store.CopyFolder(first.ID)
 	must(t, os.WriteFile(blocker, nil, 0o600))
 	failed := finish(t, m, Request{Task: "b", ContinueRun: first.ID})
 	wantRun(t, failed, Failed, "")
@@ -248,42 +249,10 @@ func TestTheCopyOfAKilledRunIsClearedForTheNext(t *testing.T) {
 	m := scripted(t, opts, writes)
 	first := finish(t, m, Request{Task: "a", Access: "propose"})
 	killed := finish(t, m, Request{Task: "b", Access: "read", ContinueRun: first.ID})
-	dir, _ := m.store.ChangesFolder(killed.ID)
+	dir, _ := m.history.Store.ChangesFolder(killed.ID)
 	m.Close() // so that it is not tidying
 	must(t, os.RemoveAll(dir))
-	_, err := m.changes.Begin(t.Context(), changes.Options{Mode: changes.Discard, Folder: opts.WorkDir, Dir: dir, Copy: filepath.Join(m.store.CopyFolder(first.ID), "project")})
+	_, err := m.history.Sets.Begin(t.Context(), changes.Options{Mode: changes.Discard, Folder: opts.WorkDir, Dir: dir, Copy: filepath.Join(m.history.Store.CopyFolder(first.ID), "project")})
 	must(t, err)
 	wantRun(t, finish(t, scripted(t, opts, writes), Request{Task: "c", Access: "propose", ContinueRun: killed.ID}), Completed, "a c")
-}
-
-func TestAKilledEditEndsWhenItsServerWasLastAlive(t *testing.T) {
-	for idle, want := range map[time.Duration][]string{0: {"added: a (+1 -0)"}, time.Minute: nil} {
-		opts := options(t)
-		m, started := newManager(t, opts), time.Now().Add(-time.Hour)
-		record := store.Record{ID: store.NewID(started), Started: started, Status: string(Running), Access: accessEdit}
-		stored, err := m.store.Create(record, nil)
-		must(t, err)
-		dir, _ := m.store.ChangesFolder(record.ID)
-		_, err = m.changes.Begin(t.Context(), changes.Options{Mode: changes.Edit, Folder: opts.WorkDir, Dir: dir})
-		must(t, err)
-		age := func(by time.Duration) {
-			for _, name := range names(filepath.Dir(dir)) {
-				must(t, os.Chtimes(filepath.Join(dir, "..", name), time.Time{}, time.Now().Add(-by)))
-			}
-		}
-		age(time.Hour)
-		must(t, stored.Save(record, "", nil)) // with nothing new to store
-		stored.Close()
-		if idle > 0 {
-			age(idle)
-		}
-		must(t, os.WriteFile(filepath.Join(opts.WorkDir, "a"), []byte("line\n"), 0o600))
-
-		run, err := m.Undo(t.Context(), record.ID, Person)
-		must(t, err)
-		left := slices.Contains(names(opts.WorkDir), "a")
-		if got := render.Each(run.Changes, Change.String); !slices.Equal(got, want) || left != (idle > 0) || left != strings.Contains(notes(run), "Left alone") {
-			t.Errorf("%v after the kill: the file is left: %v; the run is %+v", idle, left, run)
-		}
-	}
 }

@@ -82,7 +82,7 @@ func TestMixedRunsLeaveNothingBehind(t *testing.T) {
 		runs.Go(func() {
 			defer func() { <-slots }()
 			m, c := managers[i%len(cases)], cases[i%len(cases)]
-			id, err := m.Start(Request{Agent: agent, Task: "Go."})
+			id, err := m.Start(t.Context(), Request{Agent: agent, Task: "Go."})
 			if err != nil {
 				t.Error(err)
 				return
@@ -131,11 +131,11 @@ func init() {
 			panic(err)
 		}
 		fmt.Println("ready")
-		long, _ := m.Start(Request{Agent: reviewer, Task: "Go.", Runner: "long"})
+		long, _ := m.Start(context.Background(), Request{Agent: reviewer, Task: "Go.", Runner: "long"})
 		for {
-			short, _ := m.Start(Request{Agent: reviewer, Task: "Go.", Runner: "short"})
+			short, _ := m.Start(context.Background(), Request{Agent: reviewer, Task: "Go.", Runner: "short"})
 			_, _ = m.Wait(context.Background(), short, nil)
-			stored, _ := m.store.Output(long, 0)
+			stored, _ := m.history.Store.Output(long, 0)
 			fmt.Println(long, len(stored))
 			time.Sleep(30 * time.Millisecond)
 		}

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"roster/mcpserver/runner/internal/backend"
+	"roster/mcpserver/runner/internal/brief"
+	"roster/mcpserver/runner/internal/plan"
 )
 
 // repository makes the project a repository with one staged file.
@@ -52,14 +54,14 @@ func TestALongDiffSaysWhereTheRestIs(t *testing.T) {
 	m := scripted(t, opts, func(_ context.Context, job *backend.Job, sink backend.Sink) error {
 		_, path, _ := strings.Cut(job.Brief, "All of it is in ")
 		whole, err := os.ReadFile(strings.TrimSuffix(strings.Fields(path + " none")[0], "."))
-		if chars(job.Brief) > defaultBriefChars || !strings.HasSuffix(string(whole), "+the end\n") {
+		if chars(job.Brief) > plan.DefaultBriefChars || !strings.HasSuffix(string(whole), "+the end\n") {
 			t.Errorf("a brief of %d characters leads to %d bytes of diff", chars(job.Brief), len(whole))
 		}
 		return err
 	})
 	wantRun(t, finish(t, m, Request{Diff: "staged", Agent: withSkills()}), Completed, "")
 	handoff := finish(t, m, Request{Diff: "staged", Runner: "handoff"}).Output
-	if wantText(t, handoff, "stops early", opts.WorkDir, "Look at this."); chars(handoff) > pageChars {
+	if wantText(t, handoff, "stops early", opts.WorkDir, "Look at this."); chars(handoff) > brief.PageChars {
 		t.Errorf("the handoff has %d characters", chars(handoff))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"roster/mcpserver/runner/internal/backend"
 )
@@ -102,8 +103,8 @@ func scripted(t testing.TB, opts Options, s script) *Manager {
 	}
 	opts.Runners = runners
 	m := newManager(t, opts)
-	for _, runner := range m.runners {
-		runner.backend, runner.Kind = s, "script"
+	for _, runner := range m.rules.Configured {
+		runner.Backend, runner.Kind = s, "script"
 	}
 	return m
 }
@@ -116,7 +117,7 @@ func start(t testing.TB, m *Manager, req Request) string {
 	if req.Task == "" {
 		req.Task = "Look at this."
 	}
-	id, err := m.Start(req)
+	id, err := m.Start(t.Context(), req)
 	must(t, err)
 	return id
 }
@@ -186,7 +187,7 @@ func wantRefusal(t testing.TB, m *Manager, req Request, parts ...string) {
 		req.Agent = reviewer
 	}
 	req.Task = "Look at this."
-	_, err := m.Start(req)
+	_, err := m.Start(t.Context(), req)
 	wantError(t, err, parts...)
 }
 
@@ -213,3 +214,5 @@ func allFiles(t testing.TB, dir string) string {
 	}))
 	return all.String()
 }
+
+func chars(s string) int { return utf8.RuneCountInString(s) }

@@ -11,10 +11,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"pgregory.net/rapid"
-
 	"roster/mcpserver/runner/internal/backend"
-	"roster/security"
+	"roster/mcpserver/runner/internal/brief"
 )
 
 func TestNothingDirtyIsReturnedStoredOrLogged(t *testing.T) {
@@ -27,7 +25,7 @@ func TestNothingDirtyIsReturnedStoredOrLogged(t *testing.T) {
 		for i := range len(dirty) {
 			sink.Text(dirty[i : i+1])
 		}
-		sink.ToolCall(ToolCall{Name: dirty, Summary: strings.Repeat("x ", maxToolSummary/2-8) + token})
+		sink.ToolCall(ToolCall{Name: dirty, Summary: strings.Repeat("x ", 160/2-8) + token})
 		sink.Note(dirty)
 		panic(token)
 	})
@@ -40,50 +38,10 @@ func TestNothingDirtyIsReturnedStoredOrLogged(t *testing.T) {
 	if streamed != run.Output {
 		t.Errorf("streamed %q", streamed)
 	}
-	_, refusal := m.Start(Request{Agent: reviewer, Task: "Go.", Workdir: token + "\x1b[2J"})
+	_, refusal := m.Start(t.Context(), Request{Agent: reviewer, Task: "Go.", Workdir: token + "\x1b[2J"})
 	_, unknown := m.Get(token)
 	m.Close()
 	wantNoText(t, fmt.Sprint(run, refusal, unknown, log.String(), allFiles(t, opts.StateDir)), token[:12], "\x1b", "function=", "hmm")
-}
-
-func newSink(options security.StreamOptions) *sink {
-	return &sink{liveRun: &liveRun{filter: security.NewFilter()}, options: options}
-}
-
-func TestTurnsAreApartByOneBlankLine(t *testing.T) {
-	out := newSink(security.StreamOptions{})
-	for _, turn := range []struct{ raw, text string }{
-		{"<think>plan</think>\n\nOne.", "One."}, {"", ""}, {" \n", ""}, {"Two.\n", "Two.\n"}, {"\n    three\n\n", "    three\n\n"}, {"Four.", "Four."},
-	} {
-		out.Text(turn.raw)
-		if got := out.EndTurn().Text; got != turn.text {
-			t.Errorf("turn %q has text %q, want %q", turn.raw, got, turn.text)
-		}
-	}
-	if got, want := out.text(), "One.\n\nTwo.\n\n    three\n\nFour."; got != want {
-		t.Errorf("output = %q, want %q", got, want)
-	}
-}
-
-func TestOutputDoesNotDependOnChunking(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"\n", "\r\n", " ", "\t", "word", "é", "<think>", "</think>", "\x1b[1m", token, strings.Repeat(" ", 300)})
-	rapid.Check(t, func(t *rapid.T) {
-		whole, chunked := newSink(security.StreamOptions{}), newSink(security.StreamOptions{})
-		for _, pieces := range rapid.SliceOfN(rapid.SliceOfN(piece, 0, 8), 1, 4).Draw(t, "turns") {
-			turn := strings.Join(pieces, "")
-			whole.Text(turn)
-			for turn != "" {
-				n := rapid.IntRange(1, len(turn)).Draw(t, "chunk")
-				chunked.Text(turn[:n])
-				turn = turn[n:]
-			}
-			whole.EndTurn()
-			chunked.EndTurn()
-		}
-		if whole.text() != chunked.text() {
-			t.Fatalf("whole: %q\nchunked: %q", whole.text(), chunked.text())
-		}
-	})
 }
 
 func TestColourIsOnlyStreamed(t *testing.T) {
@@ -99,6 +57,7 @@ func TestColourIsOnlyStreamed(t *testing.T) {
 }
 
 func TestOutputCap(t *testing.T) {
+	const outputCap = 8 << 20
 	for _, hold := range []bool{false, true} {
 		t.Run(fmt.Sprint("hold_turns=", hold), func(t *testing.T) {
 			t.Parallel()
@@ -106,13 +65,13 @@ func TestOutputCap(t *testing.T) {
 			opts.Runners = map[string]Config{"test": {HoldTurns: hold}}
 			run := finish(t, scripted(t, opts, func(_ context.Context, _ *backend.Job, sink backend.Sink) error {
 				chunk := strings.Repeat("日本語", 10_000)
-				for range 2 * maxOutputBytes / len(chunk) {
+				for range 2 * outputCap / len(chunk) {
 					sink.Text(chunk)
 				}
 				sink.ToolCall(ToolCall{Name: "last"})
 				return nil
 			}), Request{})
-			if n := len(run.Output); run.Status != Completed || n != maxOutputBytes-2 || !utf8.ValidString(run.Output) || len(run.ToolCalls) != 1 {
+			if n := len(run.Output); run.Status != Completed || n != outputCap-2 || !utf8.ValidString(run.Output) || len(run.ToolCalls) != 1 {
 				t.Errorf("run is %s, with %d bytes and calls %v", run.Status, n, run.ToolCalls)
 			}
 			wantText(t, notes(run), "cut at 8 MiB")
@@ -154,7 +113,7 @@ func TestResultStaysSmall(t *testing.T) {
 		}
 		return errors.New("the cause " + strings.Repeat(long, 100) + "the last words")
 	}), Request{})
-	if size := len(fmt.Sprint(run)); size > pageChars {
+	if size := len(fmt.Sprint(run)); size > brief.PageChars {
 		t.Errorf("the result has %d bytes", size)
 	}
 	wantText(t, notes(run), "last 50 of 300 tool calls", "notes were left out", "not stored")
@@ -204,7 +163,7 @@ func TestEndings(t *testing.T) {
 			wantRun(t, run, Cancelled, "working.\n")
 		}
 
-		time.Sleep(defaultRunTimeout - time.Second)
+		time.Sleep(30*time.Minute - time.Second)
 		if run, _ := m.Get(timedOut); run.Status != Running {
 			t.Errorf("before its time limit the run is %s", run.Status)
 		}

@@ -3,203 +3,164 @@ package runner
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/goccy/go-json"
-
+	"roster/mcpserver/runner/internal/backend"
+	"roster/mcpserver/runner/internal/brief"
+	"roster/mcpserver/runner/internal/history"
+	"roster/mcpserver/runner/internal/job"
+	"roster/mcpserver/runner/internal/life"
+	"roster/mcpserver/runner/internal/plan"
 	"roster/mcpserver/runner/internal/store"
 	"roster/security"
-	"roster/security/sandbox"
 )
 
-// MaxTaskBytes is the size of the longest task that a run accepts.
-const MaxTaskBytes = 256 << 10
+const (
+	maxTitleBytes     = 80
+	maxRecapTaskBytes = 2000
+)
 
-// A plan is a request that is within what the operator allows.
-type plan struct {
-	agent   Agent
-	task    string
-	runner  *configured
-	access  string
-	workdir string // empty: the conversation gets a folder of its own
-
-	guessedWorkdir bool             // another may have been meant
-	diff           *diff            // nil if none was asked for
-	sandbox        *sandbox.Sandbox // nil if the run has no commands
-	partOf         string           // the repository around workdir, if commands cannot see all of it
-
-	// For a follow-up.
-	first    string
-	resume   json.RawMessage
-	earlier  store.Record
-	diffLost error  // why the earlier run's diff cannot be shown again
-	proposal string // the run in whose copy this one goes on, if any
-}
-
-// Start checks a request and starts its run, which goes on until it ends, is
-// cancelled or the Manager is closed. A handoff has ended when Start returns.
+// Start checks a request and starts its run. The context bounds only the checks:
+// the run goes on until it ends, is cancelled or the Manager is closed. A handoff
+// has ended when Start returns.
 //
 // An error means that nothing was started. It is an *ApprovalError only if
 // every other check has passed, so nobody is asked to approve in vain.
-func (m *Manager) Start(req Request) (id string, err error) {
-	p, err := m.plan(req)
-	if err != nil {
+func (m *Manager) Start(ctx context.Context, req Request) (id string, err error) {
+	p, err := m.check(ctx, req)
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return "", m.cleanError(err)
 	}
-	if p.moves() {
-		p.resume = nil
-	}
-	run := m.newRun(p)
-	ctx, cancel := context.WithCancelCause(m.ctx)
-	run.cancel = cancel
+	run, running := m.newRun(p)
 	if err := m.admit(run, func() error {
-		return m.checkApproval(req.Agent, req.Approved, ApprovalError{Runner: p.runner.name, Workdir: p.workdir, Access: p.access})
+		return m.rules.CheckApproval(req.Agent, req.Approved, ApprovalError{Runner: p.Runner.Name, Workdir: p.Workdir, Access: p.Access})
 	}); err != nil {
-		cancel(nil)
+		run.Cancel(nil)
 		return "", m.cleanError(err)
 	}
+	m.launch(running, run, func(ctx context.Context) (Status, error) { return m.work(ctx, p, run.Run) })
+	if p.Handoff() {
+		<-run.Done()
+	}
+	return run.ID, nil
+}
 
-	// The run is on disk before anyone has its id.
-	stored := m.beginStoring(run)
+func (m *Manager) check(ctx context.Context, req Request) (*plan.Plan, error) {
+	if req.ContinueRun == "" {
+		return m.rules.Check(ctx, req, nil)
+	}
+	earlier, err := m.conversation(ctx, req.ContinueRun)
+	if err != nil {
+		return nil, fmt.Errorf("continue_run: %w", err)
+	}
+	return m.rules.Check(ctx, req, &earlier)
+}
+
+func (m *Manager) conversation(ctx context.Context, id string) (history.Conversation, error) {
+	if run := m.inMemory(id); run != nil {
+		record, _, resume := run.State()
+		return m.history.ConversationOf(ctx, record, resume), nil
+	}
+	return m.history.Conversation(ctx, id)
+}
+
+func (m *Manager) newRun(p *plan.Plan) (*admitted, context.Context) {
+	now, clean := time.Now().UTC(), p.Filter.Clean
+	id := store.NewID(now)
+	task := strings.TrimSpace(p.Filter.CleanOutput(p.Task))
+	firstLine, _, _ := strings.Cut(task, "\n")
+	record := store.Record{
+		ID: id, First: cmp.Or(p.Earlier.First, id), Status: string(Running), Started: now, Access: p.Access,
+		Agent: clean(p.Agent.ID), Qualified: clean(p.Agent.Qualified),
+		Runner: clean(p.Runner.Name), Kind: p.Runner.Kind, Workdir: clean(p.Workdir),
+		Title: security.Shorten(firstLine, maxTitleBytes), Task: security.Shorten(task, maxRecapTaskBytes),
+		Earlier: p.Earlier.ID, Proposal: p.Proposal, InCopy: p.InCopy(),
+	}
+	if p.Diff != nil {
+		record.Diff = clean(p.Diff.What)
+	}
+	run, ctx := life.New(m.ctx, record, p.Resume, p.Filter, m.rules.Logger)
+	for _, note := range p.Notes {
+		run.Notef("%s", note)
+	}
+	return &admitted{Run: run, takesPlace: !p.Handoff()}, ctx
+}
+
+// launch stores an admitted run, so that it is on disk before anyone has its id,
+// and takes it to its end on another goroutine.
+func (m *Manager) launch(ctx context.Context, run *admitted, work life.Work) {
+	run.BeginStoring(m.history.Store)
+	log := m.rules.Logger.With("run", run.ID)
 	go func() {
 		defer m.tasks.Done()
-		defer cancel(nil)
-		_ = m.protect(func() error { m.live(ctx, run, p, stored); return nil }) // protect has logged it
+		defer run.Cancel(nil)
+		_ = run.Protect(func() error { // it logs a panic
+			log.Debug("run started")
+			tidy := m.retire(run, run.Live(ctx, work))
+			log.Debug("run ended")
+			// Nobody waits while a large copy is deleted.
+			ctx := context.WithoutCancel(ctx)
+			if err := m.history.Finish(ctx, run.ID); err != nil {
+				log.Warn("cannot clear away a run's copy yet", "error", m.cleanError(err))
+			}
+			if tidy && m.rules.StateDir != "" {
+				if err := m.history.Tidy(ctx); err != nil {
+					log.Warn("cannot remove old runs", "error", m.cleanError(err))
+				}
+			}
+			return nil
+		})
 	}()
-	if p.runner.backend == nil {
-		<-run.done
-	}
-	return run.id, nil
 }
 
-func (m *Manager) plan(req Request) (*plan, error) {
-	if m.InsideRun() {
-		return nil, fmt.Errorf("this Roster was started inside another Roster run (%s is set), and runs do not nest; read the agent with get_agent and do the work yourself", depthVariable)
+// work carries out a plan, and applies the changes of an edit.
+func (m *Manager) work(ctx context.Context, p *plan.Plan, run *life.Run) (Status, error) {
+	if p.Handoff() {
+		run.Say(brief.ForHandoff(p))
+		if len(m.rules.Configured) == 0 {
+			run.Notef("Nothing was run, because no runner is configured. The operator can add one with --runner or a [runners] table.")
+		} else {
+			run.Notef("Nothing was run: the output is the agent's brief.")
+		}
+		return Handoff, nil
 	}
-	p := &plan{agent: req.Agent, access: strings.ToLower(cmp.Or(req.Access, accessRead))}
-	var err error
-	if p.task, err = cleanTask(req.Task); err != nil {
-		return nil, err
-	}
-	if p.task == "" {
-		return nil, errors.New("task is empty; say what the agent should do")
-	}
-	if req.Runner != "" {
-		if err := security.ValidateArgument("runner", req.Runner); err != nil {
-			return nil, err
+	options := security.StreamOptions{KeepColor: m.rules.KeepColor, HoldTurn: p.Runner.HoldTurns, Tools: strings.Join(p.Runner.Traits.Tools, " ")}
+	status, err := run.Converse(ctx, m.rules.Limits.RunTimeout, options, func(ctx context.Context, sink backend.Sink) error {
+		j, err := job.Open(ctx, m.rules, m.history, p, run)
+		defer j.Close()
+		if err != nil {
+			return err
+		}
+		return p.Runner.Backend.Run(ctx, &j.Job, sink)
+	})
+	switch {
+	case p.Access != history.AccessEdit || !p.InCopy():
+	case status != Completed:
+		run.Notef("The run did not complete, so nothing was applied. Any changes that it made wait, as a proposal's do.")
+	default:
+		if err := m.history.ApplyEdit(context.WithoutCancel(ctx), run.ID); err != nil {
+			run.Notef("The changes were not applied, and wait as a proposal's do: %v", err)
 		}
 	}
-	if req.ContinueRun != "" {
-		err = m.planFollowUp(p, req)
-	} else if p.runner, err = m.chooseRunner(req.Runner); err == nil {
-		err = m.planWorkdir(p, req.Workdir)
+	return status, err
+}
+
+// Brief returns the text with which the calling assistant takes on an agent
+// and, if there is one, a task. It refuses a modified agent and, with an error
+// that is an *ApprovalError, a guarded one that is not in ApprovedAgents.
+func (m *Manager) Brief(agent Agent, task string) (string, error) {
+	task, err := plan.CleanTask(task)
+	if err = cmp.Or(err, m.rules.CheckIntegrity(agent)); err == nil {
+		err = m.rules.CheckApproval(agent, false, ApprovalError{})
 	}
 	if err != nil {
-		return nil, err
+		return "", m.cleanError(err)
 	}
-	if err := cmp.Or(p.checkAccess(), m.checkIntegrity(req.Agent)); err != nil {
-		return nil, err
-	}
-	if req.Diff != "" {
-		if p.diff, err = m.readDiff(p.workdir, req.Diff); err != nil {
-			return nil, err
-		}
-	}
-	return p, m.planCommands(p)
+	return brief.ForPrompt(agent, task, m.Filter()), nil
 }
 
-// cleanTask removes escapes but not secrets: the task is the caller's own
-// text, and goes only to the runner.
-func cleanTask(task string) (string, error) {
-	if err := security.ValidateText("task", task, MaxTaskBytes); err != nil {
-		return "", err
-	}
-	if task = security.StripEscapes(task); strings.TrimSpace(task) == "" {
-		return "", nil
-	}
-	return task, nil
-}
-
-// admit counts run against the limits and registers it, unless they or the
-// want of approval refuse it. A refused run counts for nothing.
-func (m *Manager) admit(run *liveRun, approval func() error) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.ctx.Err() != nil {
-		return errors.New("the server is shutting down, and starts no more runs")
-	}
-	var active []string
-	for id, other := range m.runs {
-		if other.handoff || other.ended() {
-			continue
-		}
-		if other.first == run.first {
-			return fmt.Errorf("continue_run: run %s is still running in that conversation; wait for it with get_run, then continue from it", id)
-		}
-		active = append(active, id)
-	}
-	limits := m.opts.Limits
-	if !run.handoff && len(active) >= limits.MaxRuns {
-		slices.Sort(active)
-		return fmt.Errorf("the limit on runs at once is reached (max_runs = %d); wait with get_run, or use cancel_run, on one of: %s",
-			limits.MaxRuns, strings.Join(active[:min(len(active), 10)], ", "))
-	}
-	now := time.Now()
-	for len(m.starts) > 0 && now.Sub(m.starts[0]) >= time.Minute {
-		m.starts = m.starts[1:]
-	}
-	if len(m.starts) >= limits.RunsPerMinute {
-		wait := (time.Minute - now.Sub(m.starts[0]) + time.Second - 1) / time.Second
-		return fmt.Errorf("the limit on new runs is reached (runs_per_minute = %d); try again in %d s", limits.RunsPerMinute, int(wait))
-	}
-	if err := approval(); err != nil {
-		return err
-	}
-	m.starts = append(m.starts, now)
-	m.runs[run.id] = run
-	m.tasks.Add(1)
-	return nil
-}
-
-func (m *Manager) newRun(p *plan) *liveRun {
-	filter := m.Filter()
-	if p.runner.backend != nil {
-		// A key file may have changed since the server started.
-		if keys := p.runner.secrets(m.opts.Environ); len(keys) > 0 {
-			filter = filter.With(keys...)
-		}
-	}
-	now := time.Now().UTC()
-	id := store.NewID(now)
-	run := &liveRun{
-		id:      id,
-		first:   cmp.Or(p.first, id),
-		handoff: p.runner.backend == nil,
-		filter:  filter,
-		done:    make(chan struct{}),
-		resume:  p.resume, // so that a follow-up which fails early can itself be continued
-	}
-	run.record = store.Record{
-		ID: id, First: run.first, Status: string(Running), Started: now, Access: p.access,
-		Agent: filter.Clean(p.agent.ID), Qualified: filter.Clean(p.agent.Qualified),
-		Runner: filter.Clean(p.runner.name), Kind: p.runner.Kind, Workdir: filter.Clean(p.workdir),
-	}
-	task := strings.TrimSpace(filter.CleanOutput(p.task))
-	firstLine, _, _ := strings.Cut(task, "\n")
-	run.record.Title, run.record.Task = security.Shorten(firstLine, maxTitleBytes), security.Shorten(task, maxRecapTaskBytes)
-	run.record.Earlier, run.record.Proposal, run.record.InCopy = p.earlier.ID, p.proposal, p.inCopy() && !run.handoff
-	if p.diff != nil {
-		run.record.Diff = filter.Clean(p.diff.what)
-	}
-	if p.diffLost != nil {
-		run.notef("The agent is no longer shown the earlier run's change (%v). A follow-up can name another diff.", p.diffLost)
-	}
-	if p.guessedWorkdir && !run.handoff {
-		run.notef("No workdir was given, so the run works in %s, the first of: %s.", p.workdir, strings.Join(m.folders(), ", "))
-	}
-	return run
-}
+// Approve lets a guarded agent, as it is now, run once on any server that shares
+// the state folder. Only a person's own act may lead to this call.
+func (m *Manager) Approve(agent Agent) error { return m.cleanError(m.rules.Approve(agent)) }

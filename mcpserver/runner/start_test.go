@@ -78,7 +78,7 @@ func TestTask(t *testing.T) {
 		t.Errorf("task = %q, want %q", got, want)
 	}
 	for _, task := range []string{"", " \n", "\x1b[0m", "a\x00b", strings.Repeat("x", MaxTaskBytes+1)} {
-		_, err := m.Start(Request{Agent: reviewer, Task: task})
+		_, err := m.Start(t.Context(), Request{Agent: reviewer, Task: task})
 		wantError(t, err, "task")
 	}
 }
@@ -104,7 +104,7 @@ func TestAccess(t *testing.T) {
 func TestGuardedAgent(t *testing.T) {
 	guard := Agent{ID: "db-guard", Qualified: "vfa:db-guard", Prompt: "Guard it.", Guarded: true}
 	for _, m := range []*Manager{scripted(t, options(t), says("hi")), newManager(t, options(t))} {
-		_, startErr := m.Start(Request{Agent: guard, Task: "Fail over."})
+		_, startErr := m.Start(t.Context(), Request{Agent: guard, Task: "Fail over."})
 		_, briefErr := m.Brief(guard, "Fail over.")
 		for _, err := range []error{startErr, briefErr} {
 			wantError(t, err, "guarded", `"vfa:db-guard" to approved_agents`, "not do it for them")
@@ -112,7 +112,7 @@ func TestGuardedAgent(t *testing.T) {
 				t.Errorf("%v is not an ApprovalError", err)
 			}
 		}
-		if _, err := m.Start(Request{Agent: guard, Task: "Fail over.", Workdir: ".."}); err == nil || errors.As(err, new(*ApprovalError)) {
+		if _, err := m.Start(t.Context(), Request{Agent: guard, Task: "Fail over.", Workdir: ".."}); err == nil || errors.As(err, new(*ApprovalError)) {
 			t.Errorf("a request that would fail anyway gave %v", err)
 		}
 		if runs := m.Recent(1); len(runs) > 0 {
@@ -130,19 +130,22 @@ func TestGuardedAgent(t *testing.T) {
 	}
 }
 
-func TestModifiedAgentOrSkill(t *testing.T) {
-	for want, agent := range map[string]Agent{
-		`agent "a" is modified`:              {ID: "a", Modified: true},
-		`skill "s" of agent "a" is modified`: {ID: "a", Skills: []Skill{{ID: "r"}, {ID: "s", Modified: true}}},
-	} {
-		opts := options(t)
-		m := newManager(t, opts)
-		wantRefusal(t, m, Request{Agent: agent, Approved: true}, want, "allow_modified", "not do it for them")
-		_, err := m.Brief(agent, "")
-		wantError(t, err, want)
+func TestModifiedAgent(t *testing.T) {
+	const want = `agent "a" is modified`
+	opts, agent := options(t), Agent{ID: "a", Modified: true}
+	m := newManager(t, opts)
+	wantRefusal(t, m, Request{Agent: agent, Approved: true}, want, "allow_modified", "not do it for them")
+	_, err := m.Brief(agent, "")
+	wantError(t, err, want)
 
-		opts.AllowModified = true
-		finish(t, newManager(t, opts), Request{Agent: agent})
+	opts.AllowModified = true
+	finish(t, newManager(t, opts), Request{Agent: agent})
+}
+
+func TestACallerThatHasGivenUpStartsNothing(t *testing.T) {
+	m := scripted(t, options(t), says("hi"))
+	if _, err := m.Start(expired(), Request{Agent: reviewer, Task: "Go."}); !errors.Is(err, context.Canceled) || len(m.IDs()) > 0 {
+		t.Errorf("Start gave %v, and the runs are %v", err, m.IDs())
 	}
 }
 
@@ -231,7 +234,7 @@ func TestMaxRuns(t *testing.T) {
 	ids := make(chan string)
 	for range 20 {
 		go func() {
-			id, _ := m.Start(Request{Agent: reviewer, Task: "Go."})
+			id, _ := m.Start(t.Context(), Request{Agent: reviewer, Task: "Go."})
 			ids <- id
 		}()
 	}

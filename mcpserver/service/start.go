@@ -28,7 +28,7 @@ func (r *RunRequest) Params() []params.Param {
 		{Name: "runner", Value: &r.Runner, Description: "A runner from list_catalog; leave out for the default"},
 		{Name: "workdir", Value: &r.Workdir, Kind: params.Verbatim, Description: "The folder to work in, inside those that list_catalog shows under runners"},
 		{Name: "access", Value: &r.Access, Choices: []string{"read", "propose", "edit"},
-			Description: "read (the default); propose to have it work in a private copy and return changes for apply_changes; edit to let it change workdir itself"},
+			Description: "read (the default); propose to have it work in a private copy and return changes for apply_changes; edit to have them applied when it completes"},
 		{Name: "diff", Value: &r.Diff, Kind: params.Path, Description: "A git change to show it, as for a review: uncommitted, staged, a revision such as main (all since then), or A..B"},
 		{Name: "continue_run", Value: &r.ContinueRun, Description: "An earlier run_id of this agent; the task is then a follow-up in that conversation"},
 	}
@@ -45,7 +45,7 @@ func (s *Service) Start(ctx context.Context, in RunRequest, approve Approver) (i
 		return "", err
 	}
 	request := runner.Request{Agent: agent, Task: in.Task, Runner: in.Runner, Workdir: in.Workdir, Access: in.Access, ContinueRun: in.ContinueRun, Diff: in.Diff}
-	id, err = s.runs.Start(request)
+	id, err = s.runs.Start(ctx, request)
 	refusal, needsApproval := errors.AsType[*runner.ApprovalError](err)
 	if !needsApproval || approve == nil {
 		return id, err
@@ -56,7 +56,7 @@ func (s *Service) Start(ctx context.Context, in RunRequest, approve Approver) (i
 		return "", err
 	}
 	request.Approved = true
-	return s.runs.Start(request)
+	return s.runs.Start(ctx, request)
 }
 
 // Brief returns the text with which an assistant takes on an agent itself. The

@@ -118,6 +118,9 @@ type Set struct {
 	record *record
 }
 
+// Open returns the set that was collected in dir. If none was, the error is [fs.ErrNotExist].
+func (s Store) Open(ctx context.Context, dir string) (*Set, error) { return s.open(ctx, dir) }
+
 // open returns the finished set in dir.
 func (s Store) open(ctx context.Context, dir string) (*Set, error) {
 	r, err := readRecord(dir)

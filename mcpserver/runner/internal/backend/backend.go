@@ -93,7 +93,10 @@ type Host struct {
 // A Job is one run, with every check already passed.
 type Job struct {
 	Brief string // the system prompt, cleaned
-	Task  string
+	// BriefWithin writes the brief anew, to a budget in characters. What is optional
+	// gives way; the agent's prompt never does, so the result may be longer.
+	BriefWithin func(chars int) string
+	Task        string
 	// Workdir is canonical. When no folder is allowed it is an empty one that
 	// belongs to the run, and may then lie inside Host.StateDir.
 	Workdir    string
@@ -130,13 +133,12 @@ const CommandTool = shell.Name
 
 // A Skill is one of an agent's linked skills.
 type Skill struct {
-	ID       string
-	Summary  string
-	Text     string   // the body of its SKILL.md
-	Inline   bool     // put Text in the brief if it fits; otherwise only list it
-	Modified bool     // it differs from its catalog's manifest
-	Files    []string // slash paths, SKILL.md included
-	Read     func(file string) (string, error)
+	ID      string
+	Summary string
+	Text    string   // the body of its SKILL.md
+	Inline  bool     // put Text in the brief if it fits; otherwise only list it
+	Files   []string // slash paths, SKILL.md included
+	Read    func(file string) (string, error)
 }
 
 // A Sink receives what a run produces, and cleans all of it but saved state.

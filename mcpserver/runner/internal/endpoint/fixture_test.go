@@ -152,7 +152,7 @@ func (f *fixture) start(req runner.Request, replies ...reply) (*runner.Manager, 
 	f.t.Cleanup(m.Close)
 	req.Agent = runner.Agent{ID: "reviewer", Prompt: "You review gates.", Skills: []runner.Skill{{ID: "locks", Text: "Try the latch."}}}
 	req.Task = cmp.Or(req.Task, "Look around.")
-	id, err := m.Start(req)
+	id, err := m.Start(context.Background(), req)
 	if err != nil {
 		f.t.Fatal(err)
 	}

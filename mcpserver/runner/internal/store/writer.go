@@ -14,6 +14,9 @@ import (
 	"github.com/gofrs/flock"
 )
 
+// ErrNoFolder is why a store with no state folder keeps no run.
+var ErrNoFolder = errors.New("there is no state folder")
+
 // A Writer stores one run as it goes on. It is not safe for concurrent use.
 type Writer struct {
 	folder string
@@ -29,7 +32,7 @@ type Writer struct {
 // holds its lock until Close.
 func (s *Store) Create(record Record, resume json.RawMessage) (*Writer, error) {
 	if s.dir == "" {
-		return nil, errors.New("there is no state folder")
+		return nil, ErrNoFolder
 	}
 	folder, err := s.folder(record.ID)
 	if err != nil {
@@ -120,3 +123,7 @@ func (w *Writer) Discard() {
 		_ = os.Remove(filepath.Join(w.folder, name))
 	}
 }
+
+// SaveEvery is how far a stored run may lag, and so how often one that belongs to
+// another server is worth reading again.
+const SaveEvery = 250 * time.Millisecond

@@ -1,9 +1,10 @@
-package runner
+package life
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/goccy/go-json"
 
+	"roster/mcpserver/runner/internal/backend"
+	"roster/mcpserver/runner/internal/history"
 	"roster/mcpserver/runner/internal/store"
 	"roster/security"
 )
@@ -19,7 +22,6 @@ import (
 // Tool calls, notes and the error are repeated on every page of a result, so
 // together they stay well below the size of a page.
 const (
-	maxTitleBytes  = 80
 	maxToolCalls   = 50
 	maxToolName    = 64
 	maxToolSummary = 160
@@ -29,14 +31,15 @@ const (
 	errorTailChars = 1500 // the end of stderr
 )
 
-// A liveRun is the state of a run that this process started. What goes in has
-// been cleaned, or is cleaned on the way.
-type liveRun struct {
-	id, first string
-	handoff   bool
-	filter    *security.Filter
-	cancel    context.CancelCauseFunc
-	done      chan struct{} // closed once the state is final and stored
+// A Run is the state of a run that this process started. It is safe for concurrent use.
+type Run struct {
+	ID, First string
+	Cancel    context.CancelCauseFunc
+
+	filter *security.Filter
+	log    *slog.Logger
+	stored *store.Writer // nil if the run is not stored
+	done   chan struct{} // closed once the state is final and stored
 
 	mu           sync.Mutex
 	record       store.Record
@@ -50,7 +53,26 @@ type liveRun struct {
 
 var colorPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;:]*m") })
 
-func (r *liveRun) ended() bool {
+// New returns a run that has the given record, which the caller has cleaned, and
+// its context. Resume is the conversation that it continues, so that a follow-up
+// which fails early can itself be continued.
+func New(parent context.Context, record store.Record, resume json.RawMessage, filter *security.Filter, log *slog.Logger) (*Run, context.Context) {
+	ctx, cancel := context.WithCancelCause(parent)
+	return &Run{ID: record.ID, First: record.First, Cancel: cancel, filter: filter, log: log, done: make(chan struct{}), record: record, resume: resume}, ctx
+}
+
+// Done is closed once the run's state is final and stored.
+func (r *Run) Done() <-chan struct{} { return r.done }
+
+// Update changes the run's record. The caller cleans what it puts there.
+func (r *Run) Update(change func(*store.Record)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.record)
+}
+
+// Ended reports whether Done is closed.
+func (r *Run) Ended() bool {
 	select {
 	case <-r.done:
 		return true
@@ -59,8 +81,10 @@ func (r *liveRun) ended() bool {
 	}
 }
 
-// write adds clean text to the output.
-func (r *liveRun) write(text string, colored bool) {
+// Say adds clean text to the output.
+func (r *Run) Say(text string) { r.write(text, false) }
+
+func (r *Run) write(text string, colored bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if colored {
@@ -74,19 +98,42 @@ func (r *liveRun) write(text string, colored bool) {
 	}
 }
 
+// Wait returns the run once it has ended, or as it stands when ctx is done. If
+// onOutput is not nil, it gets the output from its beginning.
+func (r *Run) Wait(ctx context.Context, onOutput func(delta string)) history.Run {
+	for sent := 0; ; {
+		last := ctx.Err() != nil
+		now, shown, grown := r.watch()
+		if onOutput == nil {
+			grown = nil // only the end is of interest
+		} else if len(shown) > sent {
+			onOutput(shown[sent:])
+			sent = len(shown)
+		}
+		if last || now.Status != history.Running {
+			return now
+		}
+		select {
+		case <-grown:
+		case <-r.done:
+		case <-ctx.Done():
+		}
+	}
+}
+
 // watch returns the run as it stands, its output in the form to stream, and a
 // channel that is closed when there is more.
-func (r *liveRun) watch() (now Run, shown string, grown <-chan struct{}) {
+func (r *Run) watch() (now history.Run, shown string, grown <-chan struct{}) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.grown == nil {
 		r.grown = make(chan struct{})
 	}
-	return snapshot(r.copyRecord(), r.output.String()), cmp.Or(r.colored.String(), r.output.String()), r.grown
+	return history.RunOf(r.copyRecord(), r.output.String()), cmp.Or(r.colored.String(), r.output.String()), r.grown
 }
 
 // ToolCall records a call. The latest are kept, as they show where a run is.
-func (r *liveRun) ToolCall(call ToolCall) {
+func (r *Run) ToolCall(call backend.ToolCall) {
 	call.Name = security.Shorten(r.filter.CleanOutput(call.Name), maxToolName)
 	call.Summary = security.Shorten(r.filter.CleanOutput(call.Summary), maxToolSummary)
 	r.mu.Lock()
@@ -98,7 +145,7 @@ func (r *liveRun) ToolCall(call ToolCall) {
 }
 
 // AddUsage adds to what the run has consumed.
-func (r *liveRun) AddUsage(usage Usage) {
+func (r *Run) AddUsage(usage backend.Usage) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.record.Usage.InputTokens += usage.InputTokens
@@ -107,19 +154,19 @@ func (r *liveRun) AddUsage(usage Usage) {
 }
 
 // Save keeps the state for a follow-up.
-func (r *liveRun) Save(state json.RawMessage) {
+func (r *Run) Save(state json.RawMessage) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.resume = slices.Clone(state)
 }
 
 // Note adds a back end's note, while there is room.
-func (r *liveRun) Note(text string) { r.addNote(text, false) }
+func (r *Run) Note(text string) { r.addNote(text, false) }
 
-// notef adds one of the manager's own few notes, for which there always is.
-func (r *liveRun) notef(format string, args ...any) { r.addNote(fmt.Sprintf(format, args...), true) }
+// Notef adds one of Roster's own few notes, for which there always is.
+func (r *Run) Notef(format string, args ...any) { r.addNote(fmt.Sprintf(format, args...), true) }
 
-func (r *liveRun) addNote(text string, always bool) {
+func (r *Run) addNote(text string, always bool) {
 	text = security.Shorten(r.filter.CleanOutput(text), maxNoteChars)
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -132,17 +179,17 @@ func (r *liveRun) addNote(text string, always bool) {
 	}
 }
 
-// state returns a consistent copy of the run, without copying its output.
-func (r *liveRun) state() (record store.Record, output string, resume json.RawMessage) {
+// State returns a consistent copy of the run, without copying its output.
+func (r *Run) State() (record store.Record, output string, resume json.RawMessage) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.copyRecord(), r.output.String(), r.resume
 }
 
 // copyRecord is called with r.mu held.
-func (r *liveRun) copyRecord() store.Record {
+func (r *Run) copyRecord() store.Record {
 	record := r.record
-	record.ToolCalls = append([]ToolCall{}, record.ToolCalls...)
+	record.ToolCalls = append([]backend.ToolCall{}, record.ToolCalls...)
 	record.Notes = append([]string{}, record.Notes...)
 	if r.droppedCalls > 0 {
 		record.Notes = append(record.Notes, fmt.Sprintf("Only the last %d of %d tool calls are listed.", maxToolCalls, maxToolCalls+r.droppedCalls))
@@ -153,15 +200,15 @@ func (r *liveRun) copyRecord() store.Record {
 	return record
 }
 
-// An ending is how a run ended.
-type ending struct {
-	status Status
+// An Ending is how a run ended.
+type Ending struct {
+	status history.Status
 	at     time.Time
 	cause  string
 }
 
-func (r *liveRun) newEnding(status Status, cause error) ending {
-	end := ending{status: status, at: time.Now().UTC()}
+func (r *Run) newEnding(status history.Status, cause error) Ending {
+	end := Ending{status: status, at: time.Now().UTC()}
 	if cause == nil {
 		return end
 	}
@@ -174,7 +221,7 @@ func (r *liveRun) newEnding(status Status, cause error) ending {
 
 // cleanCause cleans the text of a failure. A log often quotes only the start of
 // some markup, which must then hide no more than the rest of its line.
-func (r *liveRun) cleanCause(text string) string {
+func (r *Run) cleanCause(text string) string {
 	const lastLine = "\n." // it is lost if some markup is never closed
 	if clean, whole := strings.CutSuffix(r.filter.CleanOutput(text+lastLine), lastLine); whole {
 		return clean
@@ -186,20 +233,20 @@ func (r *liveRun) cleanCause(text string) string {
 	return r.filter.CleanOutput(strings.Join(lines, "\n"))
 }
 
-func (e ending) apply(record *store.Record) {
+func (e Ending) apply(record *store.Record) {
 	record.Status, record.Ended, record.Error = string(e.status), e.at, e.cause
 }
 
-// publish makes the run's end visible.
-func (r *liveRun) publish(end ending) {
+// Publish makes the run's end visible.
+func (r *Run) Publish(end Ending) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	end.apply(&r.record)
 	close(r.done)
 }
 
-// size is roughly the memory that the run holds.
-func (r *liveRun) size() int {
+// Size is roughly the memory that the run holds.
+func (r *Run) Size() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.output.Cap() + r.colored.Cap() + len(r.resume)

@@ -1,7 +1,6 @@
-package runner
+package plan
 
 import (
-	"fmt"
 	"slices"
 
 	"roster/mcpserver/runner/internal/backend"
@@ -23,7 +22,8 @@ var kinds = []backend.Kind{
 	command.Kind,
 }
 
-func kindNamed(name string) (backend.Kind, bool) {
+// KindNamed returns the kind that a runner's settings name.
+func KindNamed(name string) (backend.Kind, bool) {
 	i := slices.IndexFunc(kinds, func(k backend.Kind) bool { return k.Name == name })
 	if i < 0 {
 		return backend.Kind{}, false
@@ -38,20 +38,4 @@ func Kinds() []string {
 		names = append(names, kind.Name)
 	}
 	return names
-}
-
-// HasProgram reports whether a kind has a program of its own, as "claude" does.
-func HasProgram(kind string) bool {
-	k, _ := kindNamed(kind)
-	return k.Program != ""
-}
-
-// FindProgram returns the absolute path of a kind's own program. The error says
-// where it looked.
-func FindProgram(kind string, environ []string) (string, error) {
-	k, _ := kindNamed(kind)
-	if k.Program == "" {
-		return "", fmt.Errorf("%q is not a coding CLI", kind)
-	}
-	return backend.FindProgram(k.Program, environ)
 }

@@ -1,4 +1,4 @@
-package runner
+package life
 
 import (
 	"strings"
@@ -16,7 +16,7 @@ const (
 // A sink turns a back end's raw text into a run's output: filtered, in turns,
 // and no longer than the cap. The rest of backend.Sink is the run's own.
 type sink struct {
-	*liveRun
+	*Run
 	options security.StreamOptions
 
 	// The current turn.
@@ -65,13 +65,13 @@ func (s *sink) EndTurn() backend.Turn {
 
 // ToolCall implements backend.Sink. A command that fails, such as a test, has
 // still told the agent what it asked.
-func (s *sink) ToolCall(call ToolCall) {
+func (s *sink) ToolCall(call backend.ToolCall) {
 	s.called, s.worked = true, s.worked || call.OK || call.Name == backend.CommandTool
-	s.liveRun.ToolCall(call)
+	s.Run.ToolCall(call)
 }
 
 func (s *sink) text() string {
-	_, output, _ := s.state()
+	_, output, _ := s.State()
 	return output
 }
 
@@ -108,7 +108,7 @@ func (s *sink) append(text string) {
 		}
 		text = text[:room]
 		s.full = true
-		s.notef("The output was cut at %d MiB, the most that is kept for a run.", maxOutputBytes>>20)
+		s.Notef("The output was cut at %d MiB, the most that is kept for a run.", maxOutputBytes>>20)
 	}
 	s.write(text, s.options.KeepColor)
 	s.written += len(text)

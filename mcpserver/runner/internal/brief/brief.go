@@ -1,26 +1,37 @@
-package runner
+// Package brief writes the text that makes a model into an agent: its prompt, its
+// skills, the change that it is to look at, and the conditions of its run.
+//
+// A brief is cleaned. It keeps to a budget, but never at the cost of the agent's
+// prompt or security notes.
+package brief
 
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"roster/mcpserver/runner/internal/backend"
+	"roster/mcpserver/runner/internal/history"
+	"roster/mcpserver/runner/internal/plan"
 	"roster/security"
+	"roster/workspace/changes"
 )
 
 const (
-	// pageChars is one page of a tool result. A handoff that fits reaches the
+	// PageChars is one page of a tool result. A handoff that fits reaches the
 	// caller whole, with no second call that it might forget to make.
-	pageChars = 24_000
+	PageChars = 24_000
 	// maxListedFiles keeps a skill with hundreds of references to a few lines.
 	maxListedFiles  = 30
 	maxSummaryChars = 300
 	minDiffChars    = 4000 // however long the prompt
 
-	skillFile = "SKILL.md"
+	// SkillFile holds a skill's instructions.
+	SkillFile = "SKILL.md"
 )
 
 // A skillRoute is how the reader of a brief gets at what the brief only lists.
@@ -34,57 +45,66 @@ const (
 
 // A brief is the text that makes a model into an agent.
 type brief struct {
-	agent     Agent
+	agent     plan.Agent
 	filter    *security.Filter
 	route     skillRoute
 	skillsDir string // for viaFiles; empty if the copies could not be made
 	budget    int    // in characters; the prompt and security notes are never cut to meet it
 
-	diff             *diff // nil if there is none
+	diff             *plan.Diff // nil if there is none
 	opening, closing string
 }
 
-// Brief returns the text with which the calling assistant takes on an agent
-// and, if there is one, a task. It refuses a modified agent and, with an error
-// that is an *ApprovalError, a guarded one that is not in ApprovedAgents.
-func (m *Manager) Brief(agent Agent, task string) (string, error) {
-	task, err := cleanTask(task)
-	if err = cmp.Or(err, m.checkIntegrity(agent)); err == nil {
-		err = m.checkApproval(agent, false, ApprovalError{})
+// A Setting is what was made ready for a planned run.
+type Setting struct {
+	Site      *changes.Site   // the copy, or nil
+	Skills    []backend.Skill // the agent's, with the files that it can read
+	SkillsDir string          // where they have folders, if they do
+	PartOf    string          // the repository around the folder, if commands cannot see all of it
+}
+
+// ForRun returns the system prompt of a run, within budget characters if it can be.
+func ForRun(p *plan.Plan, s Setting, budget int) string {
+	b := brief{agent: p.Agent, filter: p.Filter, route: viaFiles, skillsDir: s.SkillsDir, budget: budget, diff: p.Diff, closing: conditions(p, s)}
+	if b.agent.Skills = s.Skills; p.Runner.Traits.ToolLoop {
+		b.route = viaTool
 	}
-	if err != nil {
-		return "", m.cleanError(err)
-	}
+	return b.String()
+}
+
+// ForPrompt returns the text with which the calling assistant takes on an agent
+// and, if there is one, a task.
+func ForPrompt(agent plan.Agent, task string, filter *security.Filter) string {
 	b := brief{
-		agent: agent, filter: m.Filter(), route: viaCaller, budget: defaultBriefChars,
+		agent: agent, filter: filter, route: viaCaller, budget: plan.DefaultBriefChars,
 		opening: "Work as the specialist described below. Nothing has been run: these are instructions for you to carry out.",
 		closing: taskSection(cmp.Or(task, "None was given. Take it from the conversation, or ask the user for it.")),
 	}
-	return b.filter.Clean(b.String()), nil
+	return filter.Clean(b.String())
 }
 
-// handoffBrief returns the output of a handoff.
-func handoffBrief(p *plan, filter *security.Filter) string {
+// ForHandoff returns the output of a handoff.
+func ForHandoff(p *plan.Plan) string {
 	b := brief{
-		agent: p.agent, filter: filter, route: viaCaller, budget: pageChars, diff: p.diff,
+		agent: p.Agent, filter: p.Filter, route: viaCaller, budget: PageChars, diff: p.Diff,
 		opening: "Nothing was run. This is a handoff: it is not the agent's answer, but its brief. " +
 			"Carry out the task at the end yourself, as the specialist described here.",
-		closing: taskSection(p.task),
+		closing: taskSection(p.Task),
 	}
-	if p.agent.ReadOnly {
+	if p.Agent.ReadOnly {
 		b.opening += " This specialist only reads: change no files in its name."
-	} else if p.access == accessPropose {
+	} else if p.Access == history.AccessPropose {
 		b.opening += " A proposal was asked for: show the changes that you would make, and change no files."
 	}
 	text := b.String()
-	if chars(text) > pageChars {
+	if chars(text) > PageChars {
 		// The caller wrote the task, so that is the part which it can best spare.
 		b.closing = taskSection("The task that you passed to run_agent.")
-		if shorter := b.String(); chars(shorter) <= pageChars {
+		if shorter := b.String(); chars(shorter) <= PageChars {
 			text = shorter
 		}
 	}
-	return filter.Clean(text)
+	return p.Filter.Clean(text)
 }
 
 func taskSection(task string) string { return "# Task\n\n" + task }
@@ -153,14 +173,14 @@ func (b brief) howToRead() string {
 	case b.route == viaCaller:
 		return lead + "To read a skill that is not included here, call get_skill with its id. For one of its other files, pass file too."
 	case b.route == viaTool:
-		return lead + "To read a skill that is not included here, call read_skill_file with its id and the file " + skillFile + ". Read its other files in the same way."
+		return lead + "To read a skill that is not included here, call read_skill_file with its id and the file " + SkillFile + ". Read its other files in the same way."
 	case b.skillsDir == "":
 		return lead + "Only the text included here is available."
 	}
-	return lead + "Each has a folder in " + b.skillsDir + ", which you may read. A skill that is not included here is in its folder's " + skillFile + "."
+	return lead + "Each has a folder in " + b.skillsDir + ", which you may read. A skill that is not included here is in its folder's " + SkillFile + "."
 }
 
-func (b brief) skillHeading(skill Skill, included bool) string {
+func (b brief) skillHeading(skill backend.Skill, included bool) string {
 	heading := "## Skill: " + b.filter.Clean(skill.ID)
 	if !included {
 		heading += " (not included)"
@@ -168,17 +188,17 @@ func (b brief) skillHeading(skill Skill, included bool) string {
 	return heading
 }
 
-func (b brief) skillSection(skill Skill, included bool) string {
+func (b brief) skillSection(skill backend.Skill, included bool) string {
 	lines := []string{b.skillHeading(skill, included)}
 	if !included && skill.Summary != "" {
 		lines = append(lines, security.Shorten(b.filter.Clean(skill.Summary), maxSummaryChars))
 	}
 	if b.skillsDir != "" {
-		lines = append(lines, "Folder: "+filepath.Join(b.skillsDir, skillFolder(skill.ID)))
+		lines = append(lines, "Folder: "+filepath.Join(b.skillsDir, SkillFolder(skill.ID)))
 	}
 	var others []string
 	for _, file := range skill.Files {
-		if file != skillFile {
+		if file != SkillFile {
 			others = append(others, file)
 		}
 	}
@@ -195,3 +215,7 @@ func (b brief) skillSection(skill Skill, included bool) string {
 }
 
 func chars(s string) int { return utf8.RuneCountInString(s) }
+
+// SkillFolder returns a folder name for a skill id that is valid on every
+// system and that no other id shares: "team:sql" becomes "team%3Asql".
+func SkillFolder(id string) string { return url.QueryEscape(id) }

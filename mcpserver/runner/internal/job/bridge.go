@@ -1,4 +1,4 @@
-package runner
+package job
 
 import (
 	"cmp"
@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"roster/mcpserver/runner/internal/history"
 )
 
 // A coding CLI can only start its MCP servers as programs. The program that it
@@ -18,9 +20,9 @@ import (
 const bridgeFlag = "--run-bridge"
 
 // serveCommands listens until the run ends, and returns the bridge's command line.
-func (m *Manager) serveCommands(ctx context.Context, run CommandFunc, scratch *scratch) ([]string, error) {
+func (j *Job) serveCommands(ctx context.Context) ([]string, error) {
 	self, selfErr := os.Executable()
-	folder, err := scratch.folder(shortTemp)
+	folder, err := j.tempFolder(history.ShortTemp)
 	if err = cmp.Or(selfErr, err); err != nil {
 		return nil, err
 	}
@@ -34,11 +36,11 @@ func (m *Manager) serveCommands(ctx context.Context, run CommandFunc, scratch *s
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			serving.Go(func() {
 				defer conn.Close()
-				m.opts.ServeCommands(ctx, conn, run)
+				j.rules.ServeCommands(ctx, conn, j.RunCommand)
 			})
 		}
 	})
-	scratch.onEnd(func() error {
+	j.onClose(func() error {
 		stop()
 		defer serving.Wait()
 		return listener.Close()
@@ -46,8 +48,8 @@ func (m *Manager) serveCommands(ctx context.Context, run CommandFunc, scratch *s
 	return []string{self, bridgeFlag, listener.Addr().String()}, nil
 }
 
-// bridge returns at once, unless this process was started as a bridge.
-func bridge() {
+// Bridge returns at once, unless this process was started as a bridge.
+func Bridge() {
 	if len(os.Args) != 3 || os.Args[1] != bridgeFlag {
 		return
 	}

@@ -1,0 +1,75 @@
+package brief
+
+import (
+	"fmt"
+	"strings"
+
+	"roster/mcpserver/internal/render"
+	"roster/mcpserver/runner/internal/history"
+	"roster/mcpserver/runner/internal/plan"
+	"roster/security"
+)
+
+// A lack is something that the agent asks for or may need, and the run does not have.
+type lack struct{ forAgent, forCaller string }
+
+// Notes tells the caller what the run lacks, and which setting would grant it.
+func Notes(p *plan.Plan, s Setting) []string {
+	return render.Each(lacks(p, s), func(l lack) string { return l.forCaller })
+}
+
+func lacks(p *plan.Plan, s Setting) (lacks []lack) {
+	asks := p.Agent.Asks
+	if asks.Shell && p.Sandbox == nil && !p.Runner.Traits.OwnShell {
+		grant := fmt.Sprintf("The operator can grant one, in a sandbox, with allow_commands = true on runner %s or --allow-commands.", p.Runner.Name)
+		if p.Runner.AllowCommands {
+			grant = "Commands need a folder, which the operator can allow with workdirs or --workdir."
+		}
+		lacks = append(lacks, lack{"You cannot run commands. Name those that you would run, and claim no result of one.", "The agent asks for a shell, and this run has none. " + grant})
+	}
+	if s.PartOf != "" {
+		grant := fmt.Sprintf("The operator can show it, read-only, with sandbox_reads on runner %s, or with workdirs.", p.Runner.Name)
+		if !p.Sandbox.InPlace() {
+			grant = "With this sandbox, only a run whose workdir is the repository can."
+		}
+		lacks = append(lacks, lack{
+			"Your folder is part of the repository " + s.PartOf + ", which commands cannot see whole. What is missing outside your folder is not deleted, and a build that needs it will fail.",
+			"This run's sandbox hides the rest of the repository " + s.PartOf + ". " + grant,
+		})
+	}
+	if asks.Write && p.Access == history.AccessRead {
+		lacks = append(lacks, lack{"You cannot change files. Describe any change instead.", `The agent asks to write files, and this run only reads. With access "propose" it could, in a copy.`})
+	}
+	if others := security.Shorten(strings.Join(asks.Others, ", "), maxSummaryChars); others != "" && (p.Runner.Traits.ToolLoop || p.Runner.Traits.Program != "") {
+		lacks = append(lacks, lack{"You do not have these tools: " + others + ".", "The agent asks for tools that no setting grants: " + others + "."})
+	}
+	return lacks
+}
+
+// conditions is the part of the brief that says where the agent works, and with what.
+func conditions(p *plan.Plan, s Setting) string {
+	var lines []string
+	if p.InCopy() {
+		fate := "It is thrown away afterwards."
+		switch p.Access {
+		case history.AccessPropose:
+			fate = "Make your changes there. The user reviews them before they are applied. Files that git ignores are not applied."
+		case history.AccessEdit:
+			fate = "Make your changes there. They are applied when you finish, but for files that git ignores."
+		}
+		lines = append(lines, fmt.Sprintf("Your working folder, %s, is a private copy of %s, which you must leave alone. %s Name files by their relative paths.", s.Site.Dir, p.Workdir, fate))
+		lines = append(lines, s.Site.Notes...)
+	}
+	if p.Sandbox != nil {
+		lines = append(lines, "The tool run_command is your shell. Only it can see .git and ignored folders such as node_modules. "+
+			"Its output may show the copy under the original's path, which other tools refuse.")
+		lines = append(lines, p.Sandbox.Limits()...)
+	}
+	for _, lack := range lacks(p, s) {
+		lines = append(lines, lack.forAgent)
+	}
+	if lines == nil {
+		return ""
+	}
+	return "# This run\n\n- " + strings.Join(lines, "\n- ")
+}

@@ -1,0 +1,59 @@
+package life
+
+import (
+	"flag"
+	"os"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"roster/security"
+)
+
+var token = "gh" + "p_" + "Zx81Kq0vLm3Tb7Yw2Nc5Rd9Hf4Js6Ag1Ue0P"
+
+func newSink(options security.StreamOptions) *sink {
+	return &sink{Run: &Run{filter: security.NewFilter()}, options: options}
+}
+
+func TestTurnsAreApartByOneBlankLine(t *testing.T) {
+	out := newSink(security.StreamOptions{})
+	for _, turn := range []struct{ raw, text string }{
+		{"<think>plan</think>\n\nOne.", "One."}, {"", ""}, {" \n", ""}, {"Two.\n", "Two.\n"}, {"\n    three\n\n", "    three\n\n"}, {"Four.", "Four."},
+	} {
+		out.Text(turn.raw)
+		if got := out.EndTurn().Text; got != turn.text {
+			t.Errorf("turn %q has text %q, want %q", turn.raw, got, turn.text)
+		}
+	}
+	if got, want := out.text(), "One.\n\nTwo.\n\n    three\n\nFour."; got != want {
+		t.Errorf("output = %q, want %q", got, want)
+	}
+}
+
+func TestOutputDoesNotDependOnChunking(t *testing.T) {
+	piece := rapid.SampledFrom([]string{"\n", "\r\n", " ", "\t", "word", "é", "<think>", "</think>", "\x1b[1m", token, strings.Repeat(" ", 300)})
+	rapid.Check(t, func(t *rapid.T) {
+		whole, chunked := newSink(security.StreamOptions{}), newSink(security.StreamOptions{})
+		for _, pieces := range rapid.SliceOfN(rapid.SliceOfN(piece, 0, 8), 1, 4).Draw(t, "turns") {
+			turn := strings.Join(pieces, "")
+			whole.Text(turn)
+			for turn != "" {
+				n := rapid.IntRange(1, len(turn)).Draw(t, "chunk")
+				chunked.Text(turn[:n])
+				turn = turn[n:]
+			}
+			whole.EndTurn()
+			chunked.EndTurn()
+		}
+		if whole.text() != chunked.text() {
+			t.Fatalf("whole: %q\nchunked: %q", whole.text(), chunked.text())
+		}
+	})
+}
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // a default: flags on the command line are parsed later
+	os.Exit(m.Run())
+}
