@@ -58,11 +58,14 @@ func TestAnEditThatFailsWaitsForItsFollowUp(t *testing.T) {
 }
 
 func TestAnEditWhoseEndCannotBeStoredCanBeUndone(t *testing.T) {
+	var record string
 	opts := options(t)
 	run := finish(t, scripted(t, opts, func(ctx context.Context, job *backend.Job, sink backend.Sink) error {
 		folders, _ := filepath.Glob(filepath.Join(opts.StateDir, "runs", "*"))
-		return errors.Join(writes(ctx, job, sink), os.MkdirAll(filepath.Join(folders[0], "run.json.new", "in the way"), 0o700))
+		record = filepath.Join(folders[0], "run.json")
+		return errors.Join(os.Rename(record, record+".aside"), os.Mkdir(record, 0o700), writes(ctx, job, sink))
 	}), Request{Task: "a", Access: "edit"})
+	must(t, errors.Join(os.Remove(record), os.Rename(record+".aside", record)))
 	wantText(t, notes(run), "end of this run is not stored")
 	undone, err := newManager(t, opts).Undo(t.Context(), run.ID, Person)
 	must(t, err)

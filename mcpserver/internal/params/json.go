@@ -14,7 +14,8 @@ import (
 
 // Decode stores the members of a JSON object in list's variables, and checks
 // them. It takes arguments as hosts and models write them: null and "" are
-// absent, and a number or a boolean may be in a string.
+// absent, a number, a boolean or a list may be in a string, and a list of one may
+// be just its item.
 func Decode(arguments []byte, list []Param) error {
 	var names []string
 	for _, p := range list {
@@ -54,6 +55,17 @@ func (p Param) store(raw json.RawMessage) error {
 		} else if isString {
 			*value = text
 		}
+	case *[]string:
+		var items []string
+		switch {
+		case absent || word == "":
+		case json.Valid([]byte(text)) && json.Unmarshal([]byte(text), &items) == nil:
+			*value = items
+		case isString:
+			*value = []string{text}
+		default:
+			return fmt.Errorf("%s must be a list of strings, not %s", p.Name, Excerpt(text))
+		}
 	case *int:
 		number, err := strconv.ParseFloat(word, 64)
 		if absent || word == "" {
@@ -71,7 +83,7 @@ func (p Param) store(raw json.RawMessage) error {
 }
 
 // A Schema is the JSON Schema of a list of parameters. It is flat, with one
-// scalar type a property: several hosts and models reject type lists and $ref.
+// type a property: several hosts and models reject type lists and $ref.
 type Schema struct {
 	Type                 string          `json:"type"`
 	Properties           json.RawMessage `json:"properties"`
@@ -80,12 +92,14 @@ type Schema struct {
 }
 
 type property struct {
-	Type        string   `json:"type"`
-	Description string   `json:"description"`
-	Enum        []string `json:"enum,omitempty"`
-	Minimum     *int     `json:"minimum,omitempty"`
-	Maximum     int      `json:"maximum,omitempty"`
-	Default     int      `json:"default,omitempty"`
+	Type        string          `json:"type"`
+	Description string          `json:"description"`
+	Items       json.RawMessage `json:"items,omitempty"`
+	MaxItems    int             `json:"maxItems,omitempty"`
+	Enum        []string        `json:"enum,omitempty"`
+	Minimum     *int            `json:"minimum,omitempty"`
+	Maximum     int             `json:"maximum,omitempty"`
+	Default     int             `json:"default,omitempty"`
 }
 
 // Type returns the parameter's type in JSON Schema's words.
@@ -95,6 +109,8 @@ func (p Param) Type() string {
 		return "integer"
 	case *bool:
 		return "boolean"
+	case *[]string:
+		return "array"
 	}
 	return "string"
 }
@@ -111,6 +127,9 @@ func SchemaOf(list []Param) Schema {
 			if p.Max < math.MaxInt32 {
 				described.Maximum = p.Max
 			}
+		}
+		if described.Type == "array" {
+			described.Items, described.MaxItems = json.RawMessage(`{"type":"string"}`), p.Max
 		}
 		encoded, _ := json.Marshal(described) // strings, numbers and lists always encode
 		members = append(members, fmt.Sprintf("%q:%s", p.Name, encoded))

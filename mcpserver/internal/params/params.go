@@ -27,12 +27,13 @@ func (argumentError) Is(target error) bool { return target == ErrArgument }
 // A Param is one argument, bound to the variable that holds it.
 type Param struct {
 	Name, Description string
-	Value             any // a *string, an *int or a *bool
+	Value             any // a *string, a *[]string, an *int or a *bool
 	Required          bool
 
-	Kind    Kind     // of a string
+	Kind    Kind     // of a string, or of each in a list
 	Choices []string // the values that a string may have, in lower case
 	// Min and Max are an integer's range, if Max is set. For Text, Max is in bytes.
+	// For a list, it is the most items.
 	Min, Max int
 	Default  int
 }
@@ -56,6 +57,8 @@ func Check(list ...Param) error {
 		switch value := p.Value.(type) {
 		case *string:
 			*value, err = p.checkString(*value)
+		case *[]string:
+			err = p.checkList(*value)
 		case *int:
 			if p.Max > 0 && (*value < p.Min || *value > p.Max) {
 				err = p.notInteger(fmt.Sprint(*value))
@@ -63,6 +66,24 @@ func Check(list ...Param) error {
 		}
 		if err != nil {
 			return argumentError{err}
+		}
+	}
+	return nil
+}
+
+func (p Param) checkList(items []string) (err error) {
+	switch {
+	case len(items) == 0 && p.Required:
+		return p.missing()
+	case len(items) > p.Max && p.Max > 0:
+		return fmt.Errorf("%s has %d items, and may have %d", p.Name, len(items), p.Max)
+	}
+	for i, item := range items {
+		if strings.TrimSpace(item) == "" {
+			return fmt.Errorf("item %d of %s is empty", i+1, p.Name)
+		}
+		if items[i], err = p.checkString(item); err != nil {
+			return err
 		}
 	}
 	return nil
