@@ -14,7 +14,6 @@ import (
 	"syscall"
 
 	"roster/catalog"
-	"roster/mcpserver"
 	"roster/mcpserver/runner"
 	"roster/workspace/remote"
 )
@@ -94,7 +93,6 @@ func (a *app) settings() (settings, error) {
 		WorkDir:        cwd,
 		HomeDir:        home,
 		Environ:        a.environ,
-		ServeCommands:  mcpserver.ServeCommands,
 		Stderr:         a.stderr,
 	}
 	a.addCatalogs(&s)

@@ -48,7 +48,6 @@ func TestTheFirstConfigurationFormatOpensHoweverItWasSaved(t *testing.T) {
 			t.Fatalf("%s: %v", name, err)
 		}
 		in := func(path string) string { return filepath.Join(home, path) }
-		s.runs.ServeCommands = nil // functions are never equal
 		want := s.runs
 		want.Workdirs, want.DefaultRunner, want.AllowModified = []string{in("src/café")}, "claude", true
 		want.ApprovedAgents = []string{"acme-live-zone-change-guard-agent"}

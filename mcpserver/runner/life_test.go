@@ -13,6 +13,7 @@ import (
 
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/brief"
+	"roster/mcpserver/runner/internal/toolbox"
 )
 
 func TestNothingDirtyIsReturnedStoredOrLogged(t *testing.T) {
@@ -87,7 +88,7 @@ func TestNoteWhenNoToolCallWorked(t *testing.T) {
 		{nil, false},
 		{[]ToolCall{{Name: "read_file"}, {Name: "shell"}}, true},
 		{[]ToolCall{{Name: "read_file", OK: true}, {Name: "shell"}}, false},
-		{[]ToolCall{{Name: backend.CommandTool}}, false},
+		{[]ToolCall{{Name: toolbox.CommandTool}}, false},
 	} {
 		run := finish(t, scripted(t, options(t), func(_ context.Context, _ *backend.Job, sink backend.Sink) error {
 			for _, call := range test.calls {

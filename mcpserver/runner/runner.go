@@ -19,11 +19,9 @@
 package runner
 
 import (
-	"roster/mcpserver/internal/shell"
 	"roster/mcpserver/runner/internal/backend"
-	"roster/mcpserver/runner/internal/cli"
+	"roster/mcpserver/runner/internal/bridge"
 	"roster/mcpserver/runner/internal/history"
-	"roster/mcpserver/runner/internal/job"
 	"roster/mcpserver/runner/internal/plan"
 	"roster/security/proc"
 )
@@ -43,7 +41,6 @@ type (
 	Change        = history.Change
 	ToolCall      = backend.ToolCall
 	Usage         = backend.Usage
-	CommandFunc   = shell.Func
 )
 
 // The statuses of a run.
@@ -68,6 +65,5 @@ const (
 // main, and in the TestMain of any test that starts a run.
 func Supervise() {
 	proc.Supervise()
-	cli.Relay()
-	job.Bridge()
+	bridge.Relay()
 }

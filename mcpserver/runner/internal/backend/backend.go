@@ -15,7 +15,8 @@ import (
 
 	"github.com/goccy/go-json"
 
-	"roster/mcpserver/internal/shell"
+	"roster/mcpserver/runner/internal/bridge"
+	"roster/mcpserver/runner/internal/toolbox"
 	"roster/security"
 	"roster/security/proc"
 )
@@ -30,7 +31,7 @@ type Kind struct {
 	Program      string   // the coding CLI that it starts, unless command names another
 	ToolLoop     bool     // it starts no program: Roster itself gives the model its tools
 	Ignores      []string // settings that it accepts, to no effect
-	FollowsLinks bool     // its file tools follow a link that leads out of the folder
+	OwnFileTools bool     // it has file tools that stay in the folder, and needs none of the toolbox's
 	OwnShell     bool     // its agent can run commands without run_command
 	Resumes      bool     // it saves what a follow-up needs
 
@@ -102,17 +103,11 @@ type Job struct {
 	Workdir    string
 	AgentModel string // the model that the agent's file asks for, if any
 	Edit       bool   // files in Workdir may be changed
-	// CheckWrite, if not nil, says why a write to a path in Workdir could not be proposed or undone.
-	CheckWrite func(path string) error
-	// RunCommand is nil if the run has no commands. A kind that starts a program
-	// gives it CommandServer instead.
-	RunCommand shell.Func
-	// CommandServer is the absolute program and the arguments of a stdio MCP
-	// server that offers CommandTool, or nil if the run has no commands. It may
-	// be started more than once in a run, and with a coding CLI's login in its
-	// environment.
-	CommandServer []string
-	Skills        []Skill
+	// Tools is all that Roster offers the model. It is nil for a kind that can take no tools.
+	Tools *toolbox.Box
+	// Bridge is where a coding CLI reaches Tools, if they offer anything.
+	Bridge bridge.Address
+	Skills []Skill
 	// SkillsDir holds cleaned copies of the skills' files, for kinds that
 	// start a program. The brief names it. It is empty if there are none.
 	SkillsDir string
@@ -127,9 +122,6 @@ type Job struct {
 	// new conversation.
 	Resume json.RawMessage
 }
-
-// CommandTool is the one tool of a Job's CommandServer.
-const CommandTool = shell.Name
 
 // A Skill is one of an agent's linked skills.
 type Skill struct {

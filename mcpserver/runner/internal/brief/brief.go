@@ -66,7 +66,7 @@ type Setting struct {
 // ForRun returns the system prompt of a run, within budget characters if it can be.
 func ForRun(p *plan.Plan, s Setting, budget int) string {
 	b := brief{agent: p.Agent, filter: p.Filter, route: viaFiles, skillsDir: s.SkillsDir, budget: budget, diff: p.Diff, closing: conditions(p, s)}
-	if b.agent.Skills = s.Skills; p.Runner.Traits.ToolLoop {
+	if b.agent.Skills = s.Skills; !p.OwnFileTools() {
 		b.route = viaTool
 	}
 	return b.String()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"path/filepath"
+	"strings"
 
 	"github.com/goccy/go-json"
 
@@ -14,6 +15,8 @@ import (
 
 // Claude is the kind that runs Claude Code.
 var Claude = claude.row()
+
+const claudeToolPrefix = "mcp__" + toolServer + "__"
 
 var claude = kind{
 	name:   "claude",
@@ -39,8 +42,10 @@ var claude = kind{
 		}
 		return env
 	},
-	prepare: prepareClaude,
-	event:   claudeEvent,
+	toolPrefix:   claudeToolPrefix,
+	ownFileTools: true,
+	prepare:      prepareClaude,
+	event:        claudeEvent,
 }
 
 // claudeSettings is what a run keeps of the user's settings, all of which
@@ -120,18 +125,23 @@ func prepareClaude(_ context.Context, r *run) error {
 		"--restricted", "--strict-mcp-config", "--disable-slash-commands", "--permission-mode", "dontAsk",
 		"--settings", r.private("settings.json"), "--append-system-prompt-file", r.private("brief.md"),
 		"--system-prompt-snapshot", "off") // a follow-up's brief names its own skills folder
-	if r.job.Edit {
-		r.arg("--tools", "Read,Grep,Glob,Edit,Write", "--allowedTools", "Edit(./**)")
-	} else {
-		r.arg("--tools", "Read,Grep,Glob")
+	var tools, allowed []string
+	if r.ownFileTools() {
+		tools = append(tools, "Read", "Grep", "Glob")
+		r.option("--add-dir", r.job.SkillsDir)
 	}
-	if r.job.CommandServer != nil {
-		r.arg("--mcp-config", r.private("mcp.json"), "--allowedTools", "mcp__"+commandServer+"__"+backend.CommandTool)
+	if r.ownFileTools() && r.job.Edit {
+		tools, allowed = append(tools, "Edit", "Write"), append(allowed, "Edit(./**)")
+	}
+	if bridged := r.bridged(claudeToolPrefix); bridged != nil {
+		allowed = append(allowed, "mcp__"+toolServer)
+		r.arg("--mcp-config", r.private("mcp.json"))
 		if err := r.writeMCPConfig("mcp.json", mcpServer{AlwaysLoad: true}); err != nil {
 			return err
 		}
 	}
-	r.option("--add-dir", r.job.SkillsDir)
+	r.arg("--tools", strings.Join(tools, ","))
+	r.option("--allowedTools", strings.Join(allowed, ","))
 	r.option("--model", r.model(claudeModel().MatchString))
 	r.option("--resume", r.conversation.Session)
 	return errors.Join(r.writeJSON("settings.json", user), r.write("brief.md", r.job.Brief))

@@ -7,7 +7,8 @@
 // a program or widen access. The task travels on standard input and the brief
 // in a private file.
 //
-// A job's command server is the only MCP server that a CLI may start.
+// The bridge to a job's toolbox is the only MCP server that a CLI may start. No
+// CLI keeps its shell, and it keeps its file tools only if they stay in the folder.
 //
 // The limits are enforced by the CLI, not by Roster; docs/runners.md lists
 // what each one cannot promise. Cleaning text is the sink's job.
@@ -48,8 +49,9 @@ type kind struct {
 	// files add to a login. It may be nil.
 	configured func(backend.Host) []string
 
-	followsLinks bool
-	ownShell     bool // it reads files through a shell, in a sandbox of its own
+	// toolPrefix comes before the name of a toolbox's tool, in the CLI's events.
+	toolPrefix   string
+	ownFileTools bool // its file tools stay in the folder, whatever links it holds
 	ownProvider  bool // it takes no base_url and no key from a runner
 
 	prepare func(context.Context, *run) error // sets the arguments and environment
@@ -59,7 +61,7 @@ type kind struct {
 
 // row returns k as a row of the table of kinds.
 func (k *kind) row() backend.Kind {
-	return backend.Kind{Name: k.name, Program: k.name, Resumes: true, OwnShell: k.ownShell, FollowsLinks: k.followsLinks, New: k.newRunner}
+	return backend.Kind{Name: k.name, Program: k.name, Resumes: true, OwnFileTools: k.ownFileTools, New: k.newRunner}
 }
 
 // A runner is a kind with the operator's settings.

@@ -22,7 +22,7 @@ var codexCarried = []string{
 }
 
 // codexKeyVar carries a provider's key to Codex, and codexHeaderVar, with a
-// number, each of its headers. Codex hides such names from the commands it runs.
+// number, each of its headers.
 const (
 	codexKeyVar    = "ROSTER_PROVIDER_KEY"
 	codexHeaderVar = "ROSTER_HEADER_SECRET_"
@@ -59,12 +59,6 @@ func readCodexConfig(host backend.Host) (codexConfig, error) {
 	if features, _ := all["features"].(table); features["secret_auth_storage"] != nil {
 		config.values["features"] = table{"secret_auth_storage": features["secret_auth_storage"]}
 	}
-	// On Windows, Codex refuses every command until a sandbox is chosen. This
-	// one needs no set-up by an administrator. Other systems ignore the table.
-	windows := table{"sandbox": "unelevated"}
-	chosen, _ := all["windows"].(table)
-	maps.Copy(windows, chosen)
-	config.values["windows"] = windows
 
 	providers, _ := all["model_providers"].(table)
 	if config.provider, _ = providers[config.providerName()].(table); config.provider != nil {

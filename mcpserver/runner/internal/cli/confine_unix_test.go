@@ -3,8 +3,10 @@
 package cli
 
 import (
+	"context"
 	"flag"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -30,10 +32,9 @@ func TestLaunchSnapshots(t *testing.T) {
 				s := f.loosen(f.name)
 				f.job.Edit = strings.HasPrefix(access, "edit")
 				if strings.HasSuffix(access, "commands") {
-					f.job.CommandServer = []string{"/bin/server", "a ${b} {env:c}"}
+					f.tools.Shell = func(context.Context, string, io.Writer) (int, error) { return 0, nil }
 				}
 				f.job.SkillsDir = filepath.Join(f.dir, "skills")
-				must(0, os.Symlink(f.host.HomeDir, filepath.Join(f.job.Workdir, "link")))
 				got := f.describe(f.run(s))
 
 				path := filepath.Join("testdata", "launches", f.name+"-"+access+".txtar")

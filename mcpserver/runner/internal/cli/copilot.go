@@ -31,18 +31,22 @@ var copilot = kind{
 		"COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_API_KEY_COMMAND", "COPILOT_PROVIDER_BEARER_TOKEN", "COPILOT_PROVIDER_HEADERS",
 		"COPILOT_PROVIDER_MAX_PROMPT_TOKENS", "COPILOT_PROVIDER_MAX_OUTPUT_TOKENS",
 	},
-	dropVars: pattern(`^(GITHUB_COPILOT_PROMPT_MODE_\w+|COPILOT_(ALLOW_ALL|ASSISTED_APPROVAL|CLI|(AGENT|DETACHED|HOOK)_\w+))$`),
-	prepare:  prepareCopilot,
-	event:    copilotEvent,
-	finish:   finishCopilot,
+	dropVars:     pattern(`^(GITHUB_COPILOT_PROMPT_MODE_\w+|COPILOT_(ALLOW_ALL|ASSISTED_APPROVAL|CLI|(AGENT|DETACHED|HOOK)_\w+))$`),
+	toolPrefix:   copilotToolPrefix,
+	ownFileTools: true,
+	prepare:      prepareCopilot,
+	event:        copilotEvent,
+	finish:       finishCopilot,
 }
 
 // Which tools a model is offered depends on its family, so both spellings of
 // searching and editing are listed.
 const (
 	copilotReadTools = "view,glob,grep,rg"
-	copilotEditTools = copilotReadTools + ",create,edit,apply_patch"
+	copilotEditTools = "create,edit,apply_patch"
 )
+
+const copilotToolPrefix = toolServer + "-"
 
 // prepareCopilot gives the CLI a home of its own. The user's holds MCP servers,
 // hooks, saved permissions and the trusted folders whose hooks run, and no flag
@@ -63,22 +67,24 @@ func prepareCopilot(_ context.Context, r *run) error {
 	agent := agentName()
 	r.arg("--output-format", "json", "--agent", agent, "--usage-output-file", r.private("usage.json"),
 		"--disable-builtin-mcps", "--disallow-temp-dir", "--no-ask-user", "--no-auto-update", "--no-remote-export", "--deny-tool", "shell")
-	tools := copilotReadTools
-	if r.job.Edit {
-		tools = copilotEditTools
+	tools := r.bridged(copilotToolPrefix)
+	if tools != nil {
+		r.arg("--allow-tool", toolServer)
+		if err := r.writeMCPConfig("home/mcp-config.json", mcpServer{Tools: []string{"*"}}); err != nil {
+			return err
+		}
+	}
+	if r.ownFileTools() {
+		tools = append(tools, copilotReadTools)
+		r.option("--add-dir", r.job.SkillsDir)
+	}
+	if r.ownFileTools() && r.job.Edit {
+		tools = append(tools, copilotEditTools)
 		r.arg("--allow-tool", "write", "--deny-tool", "write(.git/**)")
 	} else {
 		r.arg("--deny-tool", "write")
 	}
-	if r.job.CommandServer != nil {
-		tools += "," + commandServer + "-" + backend.CommandTool
-		r.arg("--allow-tool", commandServer+"("+backend.CommandTool+")")
-		if err := r.writeMCPConfig("home/mcp-config.json", mcpServer{Tools: []string{backend.CommandTool}}); err != nil {
-			return err
-		}
-	}
-	r.arg("--available-tools", tools)
-	r.option("--add-dir", r.job.SkillsDir)
+	r.arg("--available-tools", strings.Join(tools, ","))
 	// The models on offer depend on the user's plan, and another one is an error.
 	r.option("--model", r.model(func(string) bool { return false }))
 	if r.conversation.Session != "" {

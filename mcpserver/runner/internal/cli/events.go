@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/goccy/go-json"
 
@@ -163,14 +162,9 @@ func (r *run) endTool(id string, result toolResult) {
 
 // tool reports a finished call.
 func (r *run) tool(name, summary string, result toolResult) {
-	if r.job.CommandServer != nil && strings.HasSuffix(name, backend.CommandTool) { // each CLI adds a prefix of its own
-		name = backend.CommandTool
-		if result == toolDenied { // by words in the command's output
-			result = toolFailed
-		}
-	}
+	name, bridged := r.toolboxName(name)
 	r.sink.ToolCall(backend.ToolCall{Name: name, Summary: summary, OK: result == toolWorked})
-	if result == toolDenied {
+	if result == toolDenied && !bridged { // a result from the toolbox may hold any words
 		allowed := "read"
 		if r.job.Edit {
 			allowed = "read and edit"
@@ -187,10 +181,12 @@ func (r *run) subject(input json.RawMessage) string {
 		URL       string `json:"url"`
 		Path      string `json:"path"`
 		FilePath  string `json:"file_path"`
+		From      string `json:"from"`
+		Query     string `json:"query"`
 		CamelPath string `json:"filePath"`
 		DirPath   string `json:"dir_path"`
 	}](input)
-	return cmp.Or(in.Command, in.Pattern, in.URL, r.relative(cmp.Or(in.Path, in.FilePath, in.CamelPath, in.DirPath)))
+	return cmp.Or(in.Command, in.Pattern, in.URL, in.Query, r.relative(cmp.Or(in.Path, in.FilePath, in.CamelPath, in.DirPath, in.From)))
 }
 
 // relative shortens a path that lies in the working folder.
@@ -209,6 +205,9 @@ func (r *run) close() {
 	}
 	for _, call := range r.started {
 		r.tool(call.name, call.summary, toolFailed)
+	}
+	for _, denial := range r.job.Tools.Denials() {
+		r.sink.Note(denial)
 	}
 }
 

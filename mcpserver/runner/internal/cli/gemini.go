@@ -26,37 +26,13 @@ var gemini = kind{
 	dropVars: pattern(`^(SANDBOX|GEMINI_(CLI|SANDBOX\w*|(WRITE_)?SYSTEM_MD|PROJECT_DIR|` +
 		`CLI_(IDE_\w+|IN_SHELL|NESTED_SESSION|ACTIVE_APPROVAL_MODE)))$`),
 	// Its events leave out the HTTP status, but it exits with that status's low byte.
-	loginExits: []int{geminiNoLogin, http.StatusUnauthorized % 256},
-	configured: geminiDotenv,
-	prepare:    prepareGemini,
-	event:      geminiEvent,
+	loginExits:   []int{geminiNoLogin, http.StatusUnauthorized % 256},
+	configured:   geminiDotenv,
+	toolPrefix:   geminiToolPrefix,
+	ownFileTools: true,
+	prepare:      prepareGemini,
+	event:        geminiEvent,
 }
-
-// No approval mode is read-only: a model can leave plan mode by itself, and is
-// then allowed everything. A policy removes the tools.
-const (
-	geminiReadPolicy = `[[rule]]
-toolName = "*"
-decision = "deny"
-priority = 998
-
-[[rule]]
-toolName = ["read_file", "list_directory", "glob", "grep_search"]
-decision = "allow"
-priority = 999
-`
-	geminiEditPolicy = geminiReadPolicy + `
-[[rule]]
-toolName = ["write_file", "replace"]
-decision = "allow"
-priority = 999
-
-[[safety_checker]]
-toolName = ["write_file", "replace"]
-priority = 999
-checker = { type = "in-process", name = "allowed-path", required_context = ["environment"] }
-`
-)
 
 var (
 	geminiModel = pattern(`^gemini-\d[a-z\d.-]*$`)
@@ -80,7 +56,6 @@ func prepareGemini(_ context.Context, r *run) error {
 	r.setenv("GEMINI_CLI_NO_RELAUNCH", "true")
 	r.setenv("GEMINI_API_KEY", r.key)
 	r.setenv("GOOGLE_GEMINI_BASE_URL", r.config.BaseURL)
-	r.setenv("ROSTER_SKILLS", r.job.SkillsDir)
 
 	r.arg("--output-format", "stream-json", "--approval-mode", "default", "--extensions", "none", "--allowed-mcp-server-names", "roster-none")
 	r.option("--model", r.model(geminiModel().MatchString))
@@ -121,22 +96,7 @@ func writeGeminiHome(r *run) error {
 	config["general"] = json.RawMessage(`{"enableAutoUpdate": false, "enableAutoUpdateNotification": false}`)
 	config["hooksConfig"] = json.RawMessage(`{"enabled": false}`)
 	config["experimental"] = json.RawMessage(`{"enableAgents": false}`)
-	if r.job.SkillsDir != "" {
-		// By a variable, because a "$" in a setting is expanded, and a comma
-		// in the flag splits it.
-		config["context"] = json.RawMessage(`{"includeDirectories": ["${ROSTER_SKILLS}"]}`)
-	}
-	policy := geminiReadPolicy
-	if r.job.Edit {
-		policy = geminiEditPolicy
-	}
-	if r.job.CommandServer != nil {
-		if err := offerGeminiCommands(r); err != nil {
-			return err
-		}
-		config["tools"] = json.RawMessage(geminiCommandSettings)
-		policy += geminiCommandPolicy
-	}
+	policy := offerGeminiTools(r, config)
 	if err := errors.Join(r.writeJSON(home+"settings.json", config), r.write(home+"policies/roster.toml", policy)); err != nil {
 		return err
 	}

@@ -234,14 +234,6 @@ func TestKeychainLoginsStayWithinReach(t *testing.T) {
 	})
 }
 
-func TestCodexKeepsTheUsersWindowsSandbox(t *testing.T) {
-	f := newFixture(t, "codex")
-	f.write("home/.codex/config.toml", "windows.sandbox = 'elevated'")
-	if r := f.succeed(); !slices.Contains(r.Args, "windows={sandbox = 'elevated'}") {
-		t.Errorf("arguments: %q", r.Args)
-	}
-}
-
 func TestOpencodeConfigurationOfAnySize(t *testing.T) {
 	config := fmt.Sprintf(`{"instructions":[%q],"mcp":{"last":{}}}`, strings.Repeat("long ", 1<<15))
 	r := newFixture(t, "opencode").run(script{Config: config})
@@ -371,42 +363,5 @@ func TestOpencodeNamesStayText(t *testing.T) {
 	}]([]byte(content))
 	if config.Model != "{env:MINE}" || string(config.MCP[name]) != `{"enabled":false}` || strings.Contains(content, "{file:secret}") {
 		t.Errorf("configuration = %s", content)
-	}
-}
-
-func TestOpencodeLinkNamedLikeTheHomeFolder(t *testing.T) {
-	f := newFixture(t, "opencode2")
-	if err := os.Symlink(f.dir, filepath.Join(f.job.Workdir, "$HOME")); err != nil {
-		t.Skip("this system allows no links:", err)
-	}
-	f.job.Edit = true
-	if rules := must(opencodeRules(t.Context(), &f.job, "")); !slices.Contains(rules, opencodeRule{"edit", "?HOME/*", "deny"}) {
-		t.Errorf("rules = %q", rules)
-	}
-}
-
-func TestOutwardLinks(t *testing.T) {
-	f := newFixture(t, "opencode")
-	f.write("work/.git/config", "")
-	f.write("work/sub/node_modules/a", "")
-	link := func(name, target string) {
-		if err := os.Symlink(target, filepath.Join(f.job.Workdir, name)); err != nil {
-			t.Skip("this system allows no links:", err)
-		}
-	}
-	for name, target := range map[string]string{
-		"inner": "note.txt", "folder": "sub", "sub/up": "../..", "dangling": "../new", "git": ".git/config", "sub/node_modules/b": f.dir,
-	} {
-		link(name, target)
-	}
-	got, err := outwardLinks(t.Context(), f.job.Workdir)
-	if want := []string{"dangling", "folder", "git", "sub/up"}; err != nil || !slices.Equal(got, want) {
-		t.Errorf("got %q, %v; want %q", got, err, want)
-	}
-	for i := range maxOutwardLinks {
-		link(fmt.Sprint("link", i), f.dir)
-	}
-	if _, err := outwardLinks(t.Context(), f.job.Workdir); err == nil {
-		t.Error("too many links were accepted")
 	}
 }

@@ -14,22 +14,17 @@ import (
 	"github.com/goccy/go-json"
 
 	"roster/mcpserver/runner/internal/backend"
+	"roster/mcpserver/runner/internal/bridge"
+	"roster/mcpserver/runner/internal/toolbox"
 	"roster/security"
 	"roster/security/proc"
 )
 
 func TestMain(m *testing.M) {
 	proc.Supervise()
-	Relay()
 	switch append(os.Args, "")[1] {
 	case "fake-cli":
 		os.Exit(fakeCLI(os.Args[2], os.Args[3:]))
-	case "command-server":
-		serveCommands(os.Args[2:])
-		return
-	case "run-job":
-		runJob()
-		return
 	}
 	m.Run()
 }
@@ -105,6 +100,7 @@ type fixture struct {
 	config backend.Config
 	host   backend.Host
 	job    backend.Job
+	tools  toolbox.Options
 }
 
 func newFixture(t *testing.T, name string) *fixture {
@@ -113,6 +109,8 @@ func newFixture(t *testing.T, name string) *fixture {
 	f.config = backend.Config{Kind: clis[name].kind.name, Command: []string{must(os.Executable()), "fake-cli", dir}}
 	f.host = backend.Host{HomeDir: filepath.Join(dir, "home"), Environ: []string{"GORACE=atexit_sleep_ms=0", "GOCOVERDIR=" + dir}}
 	f.job = backend.Job{Brief: "The brief.", Task: "The task.", Workdir: filepath.Dir(f.write("work/note.txt", ""))}
+	f.job.Bridge = bridge.Address{Program: "/bin/it's", Socket: "a ${b} {env:c}"}
+	f.tools.OwnFileTools = clis[name].kind.ownFileTools
 	return f
 }
 
@@ -156,6 +154,9 @@ func (f *fixture) run(s script) *result {
 	f.job.TempDir = f.t.TempDir()
 	f.job.Env = security.ChildEnv(f.host.Environ, b.KeepEnv()...)
 	f.job.Filter = security.NewFilter(b.Secrets()...)
+	f.tools.Dir, f.tools.Edit, f.tools.Filter = f.job.Workdir, f.job.Edit, f.job.Filter
+	f.job.Tools = must(toolbox.Open(f.tools))
+	defer f.job.Tools.Close()
 	r := &result{filter: f.job.Filter}
 	r.err = b.Run(f.t.Context(), &f.job, r)
 	data, _ := os.ReadFile(filepath.Join(f.dir, "launch")) // none if the run was refused

@@ -16,14 +16,16 @@ import (
 // name and most of their events.
 var OpenCode = opencode.row()
 
+const opencodeToolPrefix = toolServer + "_"
+
 var opencode = kind{
-	name:         "opencode",
-	followsLinks: true,
-	ownProvider:  true,
-	title:        "opencode",
-	login:        "run `opencode auth login` in a terminal, or set your provider's key variable",
-	tested:       []string{"1.19.5", "2.2.5"},
-	refuses:      opencodeRefuses,
+	name:        "opencode",
+	toolPrefix:  opencodeToolPrefix,
+	ownProvider: true,
+	title:       "opencode",
+	login:       "run `opencode auth login` in a terminal, or set your provider's key variable",
+	tested:      []string{"1.19.5", "2.2.5"},
+	refuses:     opencodeRefuses,
 	keyVars: []string{
 		"OPENCODE_API_KEY", "OPENCODE_AUTH_CONTENT", "OPENCODE_CONFIG_CONTENT",
 		"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY",
@@ -72,7 +74,7 @@ const opencodePrompt = `"{file:{env:ROSTER_BRIEF}}"`
 func prepareOpencode(ctx context.Context, r *run) error {
 	r.setenv("OPENCODE_DISABLE_PROJECT_CONFIG", "1")
 	r.setenv("OPENCODE_DISABLE_AUTOUPDATE", "1")
-	// Where it finds a repository, opencode opens all of it to the agent, and
+	// Where it finds a repository, opencode takes all of it for the project, and
 	// not just the working folder.
 	r.setenv("GIT_DIR", r.private("no-repository"))
 
@@ -115,10 +117,19 @@ func prepareOpencode(ctx context.Context, r *run) error {
 	return errors.Join(err, r.write("brief.md", r.job.Brief))
 }
 
-// opencodeCommand returns the command server's words as a JSON array.
+// An opencodeRule allows or denies an action on what a pattern matches.
+type opencodeRule struct{ action, resource, effect string }
+
+// opencodeRules returns the agent's rules, of which the last that matches wins.
+// They leave it none of opencode's file tools, which follow links out of the folder.
+func opencodeRules(r *run) []opencodeRule {
+	return []opencodeRule{{"*", "*", "deny"}, {opencodeToolPrefix + "*", "*", "allow"}}
+}
+
+// opencodeCommand returns the bridge's command line as a JSON array.
 func opencodeCommand(job *backend.Job) string {
 	var words []string
-	for _, word := range job.CommandServer {
+	for _, word := range job.Bridge.Command() {
 		words = append(words, opencodeString(word))
 	}
 	return "[" + strings.Join(words, ",") + "]"

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,23 +20,14 @@ func confineOpencode1(ctx context.Context, r *run, agent string, config settings
 	if err != nil {
 		return user, err
 	}
-	// Outside a repository, it matches an edit by its path from the root.
-	workdir := r.job.Workdir
-	root := strings.TrimPrefix(filepath.ToSlash(workdir[len(filepath.VolumeName(workdir)):]), "/")
-	rules, err := opencodeRules(ctx, r.job, root+"/")
-	if err != nil {
-		return user, err
-	}
 	var servers []string
 	for _, name := range user.servers {
 		servers = append(servers, opencodeString(name)+`:{"enabled":false}`)
 	}
-	if r.job.CommandServer != nil {
-		servers = append(servers, fmt.Sprintf(`%q:{"type":"local","command":%s,"enabled":true,"timeout":%d}`,
-			commandServer, opencodeCommand(r.job), commandWait.Milliseconds()))
-	}
+	servers = append(servers, fmt.Sprintf(`%q:{"type":"local","command":%s,"enabled":true,"timeout":%d}`,
+		toolServer, opencodeCommand(r.job), toolWait.Milliseconds()))
 	config["mcp"] = json.RawMessage("{" + strings.Join(servers, ",") + "}")
-	config["agent"] = fmt.Appendf(nil, `{%q:{"mode":"primary","prompt":%s,"permission":%s}}`, agent, opencodePrompt, rulesByAction(rules))
+	config["agent"] = fmt.Appendf(nil, `{%q:{"mode":"primary","prompt":%s,"permission":%s}}`, agent, opencodePrompt, rulesByAction(opencodeRules(r)))
 	r.arg("--pure") // no plugins
 	return user, nil
 }
@@ -71,16 +61,11 @@ func askOpencode1(ctx context.Context, r *run) (opencodeUser, error) {
 	return opencodeUser{config.Model, config.Providers, slices.Sorted(maps.Keys(config.MCP))}, nil
 }
 
-// rulesByAction returns rules as version 1 takes them: a JSON object of actions,
-// each an object of resources, with the keys in order.
+// rulesByAction returns rules as version 1 takes them: a JSON object of actions, with the keys in order.
 func rulesByAction(rules []opencodeRule) string {
-	var actions, resources []string
-	for i, rule := range rules {
-		resources = append(resources, opencodeString(rule.resource)+":"+opencodeString(rule.effect))
-		if i == len(rules)-1 || rules[i+1].action != rule.action {
-			actions = append(actions, opencodeString(rule.action)+":{"+strings.Join(resources, ",")+"}")
-			resources = nil
-		}
+	var actions []string
+	for _, rule := range rules {
+		actions = append(actions, fmt.Sprintf("%q:%q", rule.action, rule.effect))
 	}
 	return "{" + strings.Join(actions, ",") + "}"
 }

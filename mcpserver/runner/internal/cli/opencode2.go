@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"roster/mcpserver/runner/internal/backend"
-
 	"github.com/goccy/go-json"
 )
 
@@ -23,52 +21,44 @@ func opencodeRefuses(found version) error {
 	return nil
 }
 
-// opencodeWaitPlugin holds the task back until the command tool is there.
+// opencodeWaitPlugin holds the task back until the toolbox's tools are there.
 // Version 2 would call the model while its MCP servers are still starting.
 const opencodeWaitPlugin = `export default {
   id: "roster.wait",
   setup: (opencode) => opencode.session.hook("prompt", async () => {
     for (const deadline = Date.now() + 30000; Date.now() < deadline; await Bun.sleep(50)) {
-      if ((await opencode.tool.list()).some((tool) => tool.id === "` + commandServer + "_" + backend.CommandTool + `")) return
+      if ((await opencode.tool.list()).some((tool) => tool.id.startsWith("` + opencodeToolPrefix + `"))) return
     }
-    throw new Error("the command server did not start")
+    throw new Error("the bridge to Roster's tools did not start")
   }).then(() => {}),
 }
 `
 
 // confineOpencode2 adds the flags and the configuration that confine version 2.
-func confineOpencode2(ctx context.Context, r *run, agent string, config settings) (opencodeUser, error) {
+func confineOpencode2(_ context.Context, r *run, agent string, config settings) (opencodeUser, error) {
 	user, err := readOpencode2(r)
 	if err != nil {
 		return user, err
 	}
-	rules, err := opencodeRules(ctx, r.job, "") // it matches an edit by its path from the working folder
-	if err != nil {
-		return user, err
-	}
-	if r.job.Edit {
-		// Any other path is absolute, or climbs to the root of a Mercurial repository.
-		rules = append(rules, opencodeRule{"edit", "/*", "deny"}, opencodeRule{"edit", "?:/*", "deny"}, opencodeRule{"edit", "../*", "deny"})
-	}
 	// A policy in the user's file outranks these, so the servers there are
 	// turned off by name as well.
-	policies := []opencodeRule{{"plugin.use", "*", "deny"}, {"mcp.use", "*", "deny"}}
+	policies := []opencodeRule{
+		{"plugin.use", "*", "deny"}, {"plugin.use", r.private("plugin"), "allow"},
+		{"mcp.use", "*", "deny"}, {"mcp.use", toolServer, "allow"},
+	}
 	var servers []string
 	for _, name := range user.servers {
 		servers = append(servers, opencodeString(name)+`:{"type":"local","command":["none"],"disabled":true}`)
 	}
-	if r.job.CommandServer != nil {
-		if err := r.write("plugin/index.js", opencodeWaitPlugin); err != nil {
-			return user, err
-		}
-		config["plugins"] = json.RawMessage("[" + opencodeString(r.private("plugin")) + "]")
-		policies = append(policies, opencodeRule{"plugin.use", r.private("plugin"), "allow"}, opencodeRule{"mcp.use", commandServer, "allow"})
-		servers = append(servers, fmt.Sprintf(`%q:{"type":"local","command":%s,"codemode":false,"protocol":"legacy","timeout":{"execution":%d}}`,
-			commandServer, opencodeCommand(r.job), commandWait.Milliseconds()))
+	if err := r.write("plugin/index.js", opencodeWaitPlugin); err != nil {
+		return user, err
 	}
+	config["plugins"] = json.RawMessage("[" + opencodeString(r.private("plugin")) + "]")
+	servers = append(servers, fmt.Sprintf(`%q:{"type":"local","command":%s,"codemode":false,"protocol":"legacy","timeout":{"execution":%d}}`,
+		toolServer, opencodeCommand(r.job), toolWait.Milliseconds()))
 	config["policies"] = json.RawMessage(ruleList(policies))
 	config["mcp"] = json.RawMessage(`{"servers":{` + strings.Join(servers, ",") + "}}")
-	config["agents"] = fmt.Appendf(nil, `{%q:{"mode":"primary","system":%s,"permissions":%s}}`, agent, opencodePrompt, ruleList(rules))
+	config["agents"] = fmt.Appendf(nil, `{%q:{"mode":"primary","system":%s,"permissions":%s}}`, agent, opencodePrompt, ruleList(opencodeRules(r)))
 	// Otherwise the run goes to the user's background service, which has none
 	// of this configuration.
 	r.arg("--standalone")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -29,7 +28,6 @@ type run struct {
 	args    []string
 	env     []string
 	input   string
-	stderr  io.Writer // optional
 
 	conversation conversation
 	progress
@@ -61,7 +59,7 @@ func (c *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) e
 	}
 	events := r.events()
 	spec := r.spec(r.args...)
-	spec.Stdin, spec.Stdout, spec.Stderr = strings.NewReader(r.input), events, r.stderr
+	spec.Stdin, spec.Stdout = strings.NewReader(r.input), events
 	err = proc.Run(ctx, spec)
 	events.flush()
 	r.close()

@@ -116,7 +116,7 @@ func (l *loop) runCall(ctx context.Context, call chat.Call, fromText bool) toolb
 			backend.NoteHiddenCalls(l.sink, []security.TaggedCall{{Name: name}})
 		}
 	}
-	if result.Wrote || name == backend.CommandTool {
+	if result.Wrote || name == toolbox.CommandTool {
 		clear(l.failures) // what failed before may work now
 	}
 	return result

@@ -14,8 +14,6 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -26,7 +24,6 @@ import (
 	"roster/mcpserver/runner/internal/endpoint/chat"
 	"roster/mcpserver/runner/internal/toolbox"
 	"roster/security/cleartext"
-	"roster/workspace"
 )
 
 // defaultMaxTurns is enough to read a few dozen files, and bounds what a model
@@ -147,14 +144,7 @@ func (r *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) e
 	if err != nil {
 		return err
 	}
-	box, err := toolbox.Open(toolbox.Options{
-		Dir: job.Workdir, Edit: job.Edit, Private: r.private(job.Workdir), Skills: job.Skills, Filter: filter,
-		RunCommand: job.RunCommand, CheckWrite: job.CheckWrite, Seen: history.stored.Seen,
-	})
-	if err != nil {
-		return err
-	}
-	defer box.Close()
+	job.Tools.Remember(history.stored.Seen)
 
 	client := &chat.Client{API: r.api(), BaseURL: r.base, Key: key, Headers: r.config.Headers, Body: r.body, OnFallback: sink.Note}
 	if r.sendsSecret() {
@@ -171,30 +161,11 @@ func (r *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) e
 		client.OnRequest = func(body []byte) { r.debug.write(body, filter) }
 	}
 	l := loop{
-		client: client, box: box, history: history, sink: sink, filter: filter, config: r.config, brief: job.Brief,
+		client: client, box: job.Tools, history: history, sink: sink, filter: filter, config: r.config, brief: job.Brief,
 		tagged: isLocal(r.base), failures: map[string]int{},
 	}
 	if r.config.TaggedCalls != nil {
 		l.tagged = *r.config.TaggedCalls
 	}
 	return l.run(ctx, job.Task)
-}
-
-// private lists what no tool may read or write. For a run that works inside the
-// state folder, its parts stand in for the whole.
-func (r *runner) private(workdir string) []string {
-	state, _ := filepath.Abs(r.host.StateDir)
-	resolved, err := filepath.EvalSymlinks(state)
-	rel, inside := workspace.Within(resolved, workdir)
-	if r.host.StateDir == "" || err != nil || !inside {
-		return r.host.Private
-	}
-	paths := slices.DeleteFunc(slices.Clone(r.host.Private), func(p string) bool { return p == state })
-	if own, _ := path.Match("runs/*/work", rel); own || strings.HasPrefix(rel, "copies/") {
-		return paths // a folder made for a run, from which no other state can be reached
-	}
-	for _, part := range []string{"runs", "copies", "approvals", "changes", "catalogs", "model", debugFile} {
-		paths = append(paths, filepath.Join(state, part))
-	}
-	return paths
 }

@@ -127,7 +127,7 @@ func (l *loop) request() chat.Request {
 	switch {
 	case !l.noTools:
 		for _, t := range l.box.Offered() {
-			req.Tools = append(req.Tools, chat.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema()})
+			req.Tools = append(req.Tools, chat.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema})
 		}
 	case l.tagged:
 		req.System += "\n\n" + describeTools(l.box.Offered())

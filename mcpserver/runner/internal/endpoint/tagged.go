@@ -73,12 +73,12 @@ func describeTools(tools []toolbox.Tool) string {
 	writeCall(&b, "read_file", map[string]string{"path": "README.md"})
 	for _, t := range tools {
 		fmt.Fprintf(&b, "\n## %s\n%s\n", t.Name, t.Description)
-		for _, p := range t.Params() {
+		for _, p := range t.Arguments() {
 			need := "optional"
 			if p.Required {
 				need = "required"
 			}
-			fmt.Fprintf(&b, "- %s (%s, %s): %s\n", p.Name, p.Type(), need, p.Description)
+			fmt.Fprintf(&b, "- %s (%s, %s): %s\n", p.Name, p.Type, need, p.Description)
 		}
 	}
 	return b.String()

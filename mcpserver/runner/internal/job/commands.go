@@ -2,24 +2,18 @@ package job
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
-	"roster/mcpserver/internal/shell"
 	"roster/mcpserver/runner/internal/history"
 	"roster/mcpserver/runner/internal/plan"
 	"roster/security/sandbox"
-	"roster/workspace"
 	"roster/workspace/changes"
 )
 
-// prepareCommands opens the sandbox on a run's copy, and gives the job its way in.
-func (j *Job) prepareCommands(ctx context.Context) error {
+// prepareCommands opens the sandbox on a run's copy.
+func (j *Job) prepareCommands(context.Context) error {
 	p, site := j.plan, j.setting.Site
 	if p.Sandbox == nil {
 		return nil
@@ -44,18 +38,13 @@ func (j *Job) prepareCommands(ctx context.Context) error {
 		return fmt.Errorf("the sandbox cannot be opened: %w", err)
 	}
 	j.onClose(func() error { sh.Close(); return nil })
-	run := sh.Run
-	if p.Runner.Traits.FollowsLinks {
-		run = withoutNewLinks(sh, site)
-	}
-	j.RunCommand = shell.In(run, j.Filter.Clean)
+	j.shell = sh.Run
 	if !p.Runner.Traits.ToolLoop {
 		// A command can make the copy a repository whose settings name programs, and a
 		// coding CLI runs git outside the sandbox. This leaves its git no repository.
 		j.Env = append(j.Env, "GIT_DIR="+os.DevNull)
-		j.CommandServer, err = j.serveCommands(ctx)
 	}
-	return err
+	return nil
 }
 
 // showRepository lets commands in a repository's subfolder read as much of the
@@ -78,36 +67,4 @@ func (j *Job) showRepository(site *changes.Site, folders *sandbox.Folders) {
 	} else {
 		folders.GitIndex = site.GitIndex
 	}
-}
-
-// withoutNewLinks runs commands, and after each removes the links out of the copy
-// that it made: a program outside the sandbox would read and write through them.
-func withoutNewLinks(sh *sandbox.Shell, site *changes.Site) func(context.Context, string, io.Writer) (int, error) {
-	before := outwardLinks(site)
-	return func(ctx context.Context, command string, out io.Writer) (int, error) {
-		status, err := sh.Run(ctx, command, out)
-		for name, target := range outwardLinks(site) {
-			if old, had := before[name]; !had || old != target {
-				err = errors.Join(err, os.Remove(filepath.Join(site.Dir, name)))
-				fmt.Fprintf(out, "\n[The link %s was removed, since it leads out of the working folder.]\n", name)
-			}
-		}
-		return status, err
-	}
-}
-
-// outwardLinks returns where each link that leaves the copy ends, by its name.
-func outwardLinks(site *changes.Site) map[string]string {
-	links := map[string]string{}
-	_ = filepath.WalkDir(site.Dir, func(path string, entry fs.DirEntry, err error) error { // the function never fails
-		name, _ := workspace.Within(site.Dir, path)
-		if _, sandboxes := slices.BinarySearch(site.LeftOut, name); err == nil && !sandboxes && entry.Type()&fs.ModeSymlink != 0 {
-			target, _ := workspace.Resolve(path) // a loop ends nowhere, which is not inside
-			if _, inside := workspace.Within(site.Dir, target); !inside {
-				links[name] = target
-			}
-		}
-		return nil
-	})
-	return links
 }

@@ -38,7 +38,7 @@ func (j *Job) prepareFolder(ctx context.Context) error {
 		return nil
 	})
 	j.setting.Site = site
-	j.Workdir, j.CheckWrite, j.Env = site.Dir, site.CheckWrite, withoutOuterGit(j.Env, site.Dir)
+	j.Workdir, j.Env = site.Dir, withoutOuterGit(j.Env, site.Dir)
 	return nil
 }
 

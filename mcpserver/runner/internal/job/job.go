@@ -15,6 +15,7 @@ import (
 	"roster/mcpserver/runner/internal/history"
 	"roster/mcpserver/runner/internal/life"
 	"roster/mcpserver/runner/internal/plan"
+	"roster/mcpserver/runner/internal/toolbox"
 )
 
 // A Job is what a back end is given, and what stands behind it.
@@ -26,6 +27,7 @@ type Job struct {
 	plan    *plan.Plan
 	run     *life.Run
 	setting brief.Setting
+	shell   toolbox.Shell // nil if the run has no commands
 	cleanUp []func() error
 }
 
@@ -43,7 +45,7 @@ func Open(ctx context.Context, rules *plan.Rules, past *history.History, p *plan
 	if p.Diff != nil {
 		j.Skills = append(slices.Clip(j.Skills), brief.DiffSkill(p.Diff))
 	}
-	for _, prepare := range []func(context.Context) error{j.prepareFolder, j.prepareProgram, j.prepareCommands} {
+	for _, prepare := range []func(context.Context) error{j.prepareFolder, j.prepareProgram, j.prepareCommands, j.prepareTools} {
 		if err := prepare(ctx); err != nil {
 			return j, err
 		}

@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"roster/mcpserver/runner/internal/backend"
+	"roster/mcpserver/runner/internal/toolbox"
 	"roster/security"
 )
 
@@ -66,7 +67,7 @@ func (s *sink) EndTurn() backend.Turn {
 // ToolCall implements backend.Sink. A command that fails, such as a test, has
 // still told the agent what it asked.
 func (s *sink) ToolCall(call backend.ToolCall) {
-	s.called, s.worked = true, s.worked || call.OK || call.Name == backend.CommandTool
+	s.called, s.worked = true, s.worked || call.OK || call.Name == toolbox.CommandTool
 	s.Run.ToolCall(call)
 }
 

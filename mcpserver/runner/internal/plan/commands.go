@@ -2,7 +2,6 @@ package plan
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -18,9 +17,6 @@ func (c *Runner) TakesCommands() bool {
 func (r *Rules) planCommands(ctx context.Context, p *Plan) (err error) {
 	if !p.Runner.TakesCommands() || p.Agent.NoShell || p.Workdir == "" {
 		return nil
-	}
-	if !p.Runner.Traits.ToolLoop && r.ServeCommands == nil {
-		return errors.New("this program cannot offer commands to a coding CLI: runner.Options.ServeCommands is not set")
 	}
 	if p.Sandbox = r.sandbox.Load(); p.Sandbox != nil {
 		return nil

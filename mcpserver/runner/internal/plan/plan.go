@@ -95,6 +95,9 @@ func (p *Plan) InCopy() bool {
 	return !p.Handoff() && p.Workdir != "" && (p.Writes() || p.Sandbox != nil || p.Proposal != "")
 }
 
+// OwnFileTools reports whether the runner's program reads and writes files with its own tools.
+func (p *Plan) OwnFileTools() bool { return p.Runner.Traits.OwnFileTools }
+
 // Moves reports whether a follow-up takes a coding CLI between the folder and its
 // copy. Its session cannot go along: some CLIs would not find it, and others
 // would go on in the old folder, so that a proposal would write to the real one.

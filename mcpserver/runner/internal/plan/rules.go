@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +13,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"roster/mcpserver/internal/shell"
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/endpoint"
 	"roster/security"
@@ -40,10 +38,6 @@ type Options struct {
 	WorkDirIsMeant bool
 	HomeDir        string
 	Environ        []string
-
-	// ServeCommands speaks MCP with a coding CLI until it hangs up, offering it the
-	// one tool. Without it, only endpoints can run commands.
-	ServeCommands func(ctx context.Context, conn io.ReadWriter, run shell.Func)
 
 	// ByHand returns the command with args by which a person reaches the same
 	// agents and runs from a terminal. Without it, that is "roster" and args.

@@ -16,12 +16,8 @@ type editInput struct {
 	NewText string `json:"new_text"`
 }
 
-var editFileTool = Tool{
-	Name:        "edit_file",
-	Description: "Replace one piece of a text file in the working folder. Read the file first.",
-	writes:      true,
-	newCall:     func() call { return new(editInput) },
-}
+var editFileTool = builtIn[editInput]("edit_file", writesFiles,
+	"Replace one piece of a text file in the working folder. Read the file first.")
 
 func (in *editInput) params() []params.Param {
 	return []params.Param{
@@ -80,13 +76,13 @@ func (in *editInput) attempt(ctx context.Context, b *Box) (string, error) {
 	// A value is often known for a secret only by the name before it. The edit
 	// must show nothing that the model could not have worked out for itself.
 	expected := shown[:c.start] + c.text + shown[c.end:]
-	if f.hidesValues && b.opts.Filter.Clean(toLF(edited)) != b.opts.Filter.Clean(expected) {
+	if f.hidesValues && b.clean(toLF(edited)) != b.clean(expected) {
 		return "", fmt.Errorf("this edit would reveal or damage a value shown as %s; leave it and the name before it as they are", security.Redacted)
 	}
 	if err := b.save(ctx, f, edited); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("Edited %s.", f.name), nil
+	return b.clean(fmt.Sprintf("Edited %s.", f.name)), nil
 }
 
 // A change puts text in place of the bytes from start to end.

@@ -13,14 +13,11 @@ import (
 	"unicode/utf8"
 
 	"roster/mcpserver/internal/params"
-	"roster/mcpserver/runner/internal/backend"
 	"roster/workspace"
 )
 
 const (
 	maxFileBytes = 8 << 20
-	// maxResultBytes is about 4,000 tokens, so that several results fit in a local model's context.
-	maxResultBytes = 16000
 )
 
 var errBinary = errors.New("is not a text file")
@@ -44,11 +41,8 @@ func columnParam(column *int) params.Param {
 	return params.Param{Name: "column", Value: column, Description: "For a very long line, the byte of it to start at"}
 }
 
-var readFileTool = Tool{
-	Name:        "read_file",
-	Description: "Read a text file in the working folder. A long file comes in parts. Secrets show as [REDACTED].",
-	newCall:     func() call { return new(readInput) },
-}
+var readFileTool = builtIn[readInput]("read_file", readsFiles,
+	"Read a text file in the working folder. A long file comes in parts. Secrets show as [REDACTED].")
 
 func (in *readInput) params() []params.Param {
 	return []params.Param{
@@ -75,7 +69,7 @@ func (in *readInput) run(ctx context.Context, b *Box) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	part, err := page(text, in.Offset, in.Column, in.Limit)
+	part, err := b.page(text, in.Offset, in.Column, in.Limit)
 	if err != nil {
 		return "", err
 	}
@@ -100,12 +94,12 @@ func (b *Box) visibleText(rel string) (string, error) {
 }
 
 func (b *Box) show(data []byte) string {
-	return b.opts.Filter.Clean(string(workspace.DecodeText(data)))
+	return b.clean(string(workspace.DecodeText(data)))
 }
 
 // page returns up to limit lines of text, from a line and a byte of it that both
 // count from 1. It gives as much as fits in a result, and says how to get the rest.
-func page(text string, offset, column, limit int) (string, error) {
+func (b *Box) page(text string, offset, column, limit int) (string, error) {
 	if text == "" {
 		return "[Empty.]", nil
 	}
@@ -122,11 +116,11 @@ func page(text string, offset, column, limit int) (string, error) {
 				return "", fmt.Errorf("column %d is past the end of line %d, which has %d bytes", column, first, len(line))
 			}
 			start := runeStart(line, max(column, 1)-1)
-			if end := runeStart(line, start+maxResultBytes); end < len(line) {
+			if end := runeStart(line, start+b.PageBytes()); end < len(line) {
 				return fmt.Sprintf("%s\n[Line %d has %d more bytes. For more, call again with offset %[2]d and column %[4]d.]", line[start:end], first, len(line)-end, end+1), nil
 			}
 			line = line[start:]
-		} else if out.Len()+len(line) > maxResultBytes {
+		} else if out.Len()+len(line) > b.PageBytes() {
 			continue
 		}
 		out.WriteString(line)
@@ -149,6 +143,14 @@ func runeStart(s string, i int) int {
 	return min(i, len(s))
 }
 
+// A Skill is one of the run's skills.
+type Skill struct {
+	ID    string
+	Text  string   // the body of its SKILL.md
+	Files []string // slash paths
+	Read  func(file string) (string, error)
+}
+
 type skillInput struct {
 	Skill  string `json:"skill"`
 	File   string `json:"file,omitempty"`
@@ -156,11 +158,8 @@ type skillInput struct {
 	Column int    `json:"column,omitempty"`
 }
 
-var readSkillFileTool = Tool{
-	Name:        "read_skill_file",
-	Description: "Read one of your skills, or another file that belongs to it.",
-	newCall:     func() call { return new(skillInput) },
-}
+var readSkillFileTool = builtIn[skillInput]("read_skill_file", readsFiles,
+	"Read one of your skills, or another file that belongs to it.")
 
 func (in *skillInput) params() []params.Param {
 	return []params.Param{
@@ -181,7 +180,7 @@ func (in *skillInput) run(_ context.Context, b *Box) (string, error) {
 			if err != nil {
 				return "", err
 			}
-			return page(b.opts.Filter.Clean(text), in.Offset, in.Column, 0)
+			return b.page(b.clean(text), in.Offset, in.Column, 0)
 		}
 		ids = append(ids, skill.ID)
 	}
@@ -192,7 +191,7 @@ func (in *skillInput) run(_ context.Context, b *Box) (string, error) {
 }
 
 // skillText reads only the files that the skill lists.
-func skillText(skill backend.Skill, file string) (string, error) {
+func skillText(skill Skill, file string) (string, error) {
 	const main = "SKILL.md"
 	file = path.Clean(cmp.Or(file, main))
 	if file == main && skill.Text != "" {

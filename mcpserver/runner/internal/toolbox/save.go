@@ -13,6 +13,8 @@ import (
 	"os"
 	"path"
 	"time"
+
+	"github.com/goccy/go-json"
 )
 
 // maxLockWait is long for a lock that is held only to compare and rename.
@@ -42,7 +44,28 @@ func digest(shown string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// Seen returns what a follow-up needs for [Options.Seen].
+// Remember takes what [Box.Seen] gave in the run that this one continues.
+func (b *Box) Remember(seen map[string]string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	maps.Copy(b.seen, seen)
+}
+
+// Forget tells the Box that a call's result has left the model's context. A file
+// that the call read must be read again before write_file may replace it.
+func (b *Box) Forget(name, arguments string) {
+	var in readInput
+	if name != readFileTool.Name || json.Unmarshal([]byte(arguments), &in) != nil {
+		return
+	}
+	if p, err := b.locate(in.Path); err == nil {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		delete(b.seen, p.rel)
+	}
+}
+
+// Seen returns, by path, a digest of each file as the model last had it.
 func (b *Box) Seen() map[string]string {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -63,7 +63,7 @@ func (w *walker) walk(ctx context.Context, dir string, depth int) error {
 }
 
 // remarkOn names the first of some paths, in a line of a result. With none it is empty.
-func remarkOn(what string, paths []string) string {
+func (b *Box) remarkOn(what string, paths []string) string {
 	const named = 10
 	if len(paths) == 0 {
 		return ""
@@ -72,7 +72,7 @@ func remarkOn(what string, paths []string) string {
 	if len(paths) > named {
 		list += fmt.Sprintf(" and %d more", len(paths)-named)
 	}
-	return fmt.Sprintf("[%s: %s.]\n", what, list)
+	return fmt.Sprintf("[%s: %s.]\n", what, b.clean(list))
 }
 
 const closedFolders = "Folders that could not be opened"
@@ -83,11 +83,8 @@ type listInput struct {
 	Offset int    `json:"offset,omitempty"`
 }
 
-var listDirTool = Tool{
-	Name:        "list_dir",
-	Description: "List a folder in the working folder, one path a line. Folders end in a slash.",
-	newCall:     func() call { return new(listInput) },
-}
+var listDirTool = builtIn[listInput]("list_dir", readsFiles,
+	"List a folder in the working folder, one path a line. Folders end in a slash.")
 
 func (in *listInput) params() []params.Param {
 	return []params.Param{
@@ -119,9 +116,9 @@ func (in *listInput) run(ctx context.Context, b *Box) (string, error) {
 	if err := w.walk(ctx, p.rel, max(in.Depth, 1)); err != nil && !errors.Is(err, fs.SkipAll) {
 		return "", err
 	}
-	text, err := page(b.opts.Filter.Clean(strings.Join(lines, "\n")), in.Offset, 0, 0)
+	text, err := b.page(b.clean(strings.Join(lines, "\n")), in.Offset, 0, 0)
 	if err == nil && len(w.closed) > 0 {
-		text += "\n" + remarkOn(closedFolders, w.closed)
+		text += "\n" + b.remarkOn(closedFolders, w.closed)
 	}
 	return text, err
 }
@@ -133,11 +130,8 @@ type grepInput struct {
 	IgnoreCase bool   `json:"ignore_case,omitempty"`
 }
 
-var grepTool = Tool{
-	Name:        "grep",
-	Description: "Find the lines that match a regular expression in the working folder's text files. Each is shown as path:line:text.",
-	newCall:     func() call { return new(grepInput) },
-}
+var grepTool = builtIn[grepInput]("grep", readsFiles,
+	"Find the lines that match a regular expression in the working folder's text files. Each is shown as path:line:text.")
 
 func (in *grepInput) params() []params.Param {
 	return []params.Param{
@@ -177,7 +171,7 @@ func (in *grepInput) run(ctx context.Context, b *Box) (string, error) {
 		if err != nil {
 			return err
 		}
-		return appendMatches(ctx, &out, pattern, rel, text)
+		return b.appendMatches(ctx, &out, pattern, b.clean(rel), text)
 	}
 	var skipped []string
 	w := walker{box: b, private: b.private(), visit: func(rel string, info fs.FileInfo) error {
@@ -206,12 +200,12 @@ func (in *grepInput) run(ctx context.Context, b *Box) (string, error) {
 	case out.Len() == 0:
 		out.WriteString("[No matches.]\n")
 	}
-	out.WriteString(remarkOn(fmt.Sprintf("Files not searched, being unreadable or over %d MiB", maxFileBytes>>20), skipped))
-	return out.String() + remarkOn(closedFolders, w.closed), nil
+	out.WriteString(b.remarkOn(fmt.Sprintf("Files not searched, being unreadable or over %d MiB", maxFileBytes>>20), skipped))
+	return out.String() + b.remarkOn(closedFolders, w.closed), nil
 }
 
 // appendMatches returns fs.SkipAll when out is full.
-func appendMatches(ctx context.Context, out *strings.Builder, pattern matcher, name, text string) error {
+func (b *Box) appendMatches(ctx context.Context, out *strings.Builder, pattern matcher, name, text string) error {
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
@@ -228,7 +222,7 @@ func appendMatches(ctx context.Context, out *strings.Builder, pattern matcher, n
 			line = fmt.Sprintf("%s [from column %d of a line of %d bytes]", line[start:runeStart(line, start+maxMatchBytes)], start+1, len(line))
 		}
 		match := fmt.Sprintf("%s:%d:%s\n", name, number, line)
-		if out.Len()+len(match) > maxResultBytes {
+		if out.Len()+len(match) > b.PageBytes() {
 			return fs.SkipAll
 		}
 		out.WriteString(match)

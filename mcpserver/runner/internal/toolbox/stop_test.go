@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
-
-	"roster/mcpserver/runner/internal/backend"
 )
 
 // waitForCalls fails if a call that was stopped is still at work long after.
@@ -58,7 +56,7 @@ func TestBlockedCallStops(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	release := make(chan struct{})
 	f := newFixture(t, files{"a": "old"}, func(o *Options) {
-		o.Skills = []backend.Skill{{ID: "slow", Files: []string{"SKILL.md"}, Read: func(string) (string, error) {
+		o.Skills = []Skill{{ID: "slow", Files: []string{"SKILL.md"}, Read: func(string) (string, error) {
 			cancel()
 			<-release
 			return "", nil
@@ -82,7 +80,7 @@ func TestBlockedCallStops(t *testing.T) {
 
 func TestPanicReachesTheCaller(t *testing.T) {
 	f := newFixture(t, nil, func(o *Options) {
-		o.Skills = []backend.Skill{{ID: "s", Files: []string{"SKILL.md"}, Read: func(string) (string, error) { panic("fault") }}}
+		o.Skills = []Skill{{ID: "s", Files: []string{"SKILL.md"}, Read: func(string) (string, error) { panic("fault") }}}
 	})
 	defer func() {
 		if recover() == nil {

@@ -1,33 +1,39 @@
-// Package toolbox holds the tools that a model may use in a run: reading and
-// searching the working folder and the agent's skills and, if allowed, writing
-// in the working folder.
+// Package toolbox is the one table of the tools that a model may use in a run:
+// reading and searching the working folder and the agent's skills and, if
+// allowed, changing files and running commands. A run can add tools of its own.
+// Roster's tool loop calls a [Box] directly, and a coding CLI through package bridge.
 //
 // No tool leaves the folder, or runs a command outside the run's sandbox. What a tool
 // returns is capped and has no secret that the filter knows. A write is atomic,
-// loses nobody else's, and never reaches a file from which Git, an editor or a
-// coding assistant takes commands to run. A call returns as soon as its context
-// ends. The package knows nothing of how a call was written.
+// and never reaches a file from which Git, an editor or a coding assistant takes
+// commands to run. A call returns as soon as its context ends.
 package toolbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/goccy/go-json"
 
 	"roster/mcpserver/internal/params"
-	"roster/mcpserver/internal/shell"
-	"roster/mcpserver/runner/internal/backend"
 	"roster/security"
 	"roster/workspace"
+)
+
+const (
+	// maxPageBytes is about 4,000 tokens, so that several results fit in most contexts.
+	maxPageBytes = 16000
+	// minPageBytes holds a match of a search, with its path.
+	minPageBytes = 1000
 )
 
 var (
@@ -38,12 +44,12 @@ var (
 	ErrBadCall = errors.New("bad call")
 )
 
-var tools = []Tool{readFileTool, listDirTool, grepTool, readSkillFileTool, writeFileTool, editFileTool, runCommandTool}
+var builtIns = []Tool{readFileTool, listDirTool, grepTool, readSkillFileTool, writeFileTool, editFileTool, runCommandTool, readMoreTool}
 
-// Names lists every tool, whether or not a run may use it.
+// Names lists every built-in tool, whether or not a run may use it.
 func Names() []string {
 	var names []string
-	for _, t := range tools {
+	for _, t := range builtIns {
 		names = append(names, t.Name)
 	}
 	return names
@@ -51,25 +57,28 @@ func Names() []string {
 
 // Options say what a [Box] may reach.
 type Options struct {
-	Dir        string
-	Edit       bool
-	Private    []string // files and folders that may be neither read nor written; they need not exist
-	Skills     []backend.Skill
-	Filter     *security.Filter
-	RunCommand shell.Func              // nil if the run has no commands
-	CheckWrite func(path string) error // optional; may refuse a file, by its relative path
-	// Seen is what [Box.Seen] gave in the run that this one continues: by path, a
-	// digest of each file as the model last had it.
-	Seen map[string]string
+	Dir  string
+	Edit bool
+	// OwnFileTools leaves out the tools that read, search and write, for a coding CLI that has its own.
+	OwnFileTools bool
+	Private      []string // files and folders that may be neither read nor written; they need not exist
+	Skills       []Skill
+	Filter       *security.Filter
+	Shell        Shell                   // nil if the run has no commands
+	CheckWrite   func(path string) error // optional; may refuse a file, by its relative path
 }
 
-// A Box is the tools of one run. It runs one call at a time.
+// A Box is the tools of one run. It is safe for concurrent use.
 type Box struct {
-	opts   Options
-	root   *workspace.Root
-	opened time.Time
+	opts      Options
+	root      *workspace.Root
+	opened    time.Time
+	pageBytes atomic.Int64
 
-	mu      sync.Mutex // a call that was stopped may still be running
+	mu      sync.Mutex
+	tools   []Tool
+	results []string // the long results of added tools, by their numbers
+	denials []string
 	seen    map[string]string
 	commits int
 }
@@ -80,20 +89,56 @@ func Open(opts Options) (*Box, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the working folder: %w", err)
 	}
-	seen := map[string]string{}
-	maps.Copy(seen, opts.Seen)
-	return &Box{opts: opts, root: root, opened: time.Now(), seen: seen}, nil
+	b := &Box{opts: opts, root: root, opened: time.Now(), seen: map[string]string{}}
+	for _, tool := range builtIns {
+		b.tools = append(b.tools, tool.withSchema())
+	}
+	b.SetPageBytes(maxPageBytes)
+	return b, nil
 }
 
 // Close releases the folder.
 func (b *Box) Close() error { return b.root.Close() }
 
-// Offered returns the tools that the run's access allows.
+// SetPageBytes sets the size of later results, for a model with little room. It
+// is kept between 1,000 bytes and the 16,000 that a Box starts with, for which 0 stands.
+func (b *Box) SetPageBytes(size int) {
+	b.pageBytes.Store(int64(min(max(cmp.Or(size, maxPageBytes), minPageBytes), maxPageBytes)))
+}
+
+// PageBytes returns the most text that a result has, beside a remark on what it left out.
+func (b *Box) PageBytes() int { return int(b.pageBytes.Load()) }
+
+// Offered returns the tools that the run has.
 func (b *Box) Offered() []Tool {
-	return slices.DeleteFunc(slices.Clone(tools), func(t Tool) bool {
-		return t.writes && !b.opts.Edit || t.Name == shell.Name && b.opts.RunCommand == nil
+	all := b.all()
+	return slices.DeleteFunc(slices.Clone(all), func(t Tool) bool {
+		switch t.role {
+		case readsFiles:
+			return b.opts.OwnFileTools
+		case writesFiles:
+			return b.opts.OwnFileTools || !b.opts.Edit
+		case arrangesFile:
+			return !b.opts.Edit
+		case runsCommands:
+			return b.opts.Shell == nil
+		case turnsPages:
+			return len(all) == len(builtIns)
+		}
+		return false
 	})
 }
+
+// HasFileTools reports whether the Box reads and writes for its model, which then needs no other file tools.
+func (b *Box) HasFileTools() bool { return !b.opts.OwnFileTools }
+
+func (b *Box) all() []Tool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.tools
+}
+
+func (b *Box) clean(text string) string { return b.opts.Filter.Clean(text) }
 
 // A Result is the outcome of a call.
 type Result struct {
@@ -110,10 +155,21 @@ func (b *Box) Run(ctx context.Context, name, arguments string) Result {
 	r := Result{Arguments: objectOrEmpty(arguments)}
 	r.Err = b.run(ctx, name, arguments, &r)
 	if r.Err != nil && !errors.Is(r.Err, ErrCommandFailed) {
-		r.Text = security.Shorten(b.opts.Filter.Clean("Error: "+r.Err.Error()), maxResultBytes)
+		r.Text = security.Shorten(b.clean("Error: "+r.Err.Error()), b.PageBytes())
 	}
-	r.Text = b.opts.Filter.Clean(r.Text)
+	if errors.Is(r.Err, ErrDenied) {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.denials = append(b.denials, fmt.Sprintf("A call to %s was %v", name, r.Err))
+	}
 	return r
+}
+
+// Denials returns a sentence for each call that the run's access did not allow. They are not cleaned.
+func (b *Box) Denials() []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.denials)
 }
 
 // NotRun is the result of a call that is passed over, for the reason given.
@@ -129,8 +185,8 @@ func objectOrEmpty(arguments string) string {
 }
 
 func (b *Box) run(ctx context.Context, name, arguments string, r *Result) error {
-	arguments = strings.TrimSpace(arguments)
-	i := slices.IndexFunc(tools, func(t Tool) bool { return t.Name == name })
+	all := b.all()
+	i := slices.IndexFunc(all, func(t Tool) bool { return t.Name == name })
 	if i < 0 {
 		var names []string
 		for _, t := range b.Offered() {
@@ -138,20 +194,33 @@ func (b *Box) run(ctx context.Context, name, arguments string, r *Result) error 
 		}
 		return fmt.Errorf("%w: there is no tool %q; the tools are %s", ErrBadCall, name, strings.Join(names, ", "))
 	}
-	tool, call := tools[i], tools[i].newCall()
-	err := params.Decode([]byte(arguments), call.params())
+	tool := all[i]
+	call, err := tool.decode(strings.TrimSpace(arguments), r)
 	r.Subject = strings.TrimSpace(call.subject())
-	if tool.writes && !b.opts.Edit {
+	switch {
+	case tool.writes() && !b.opts.Edit:
 		return fmt.Errorf("%w: this run has read access, so no file can be changed; describe the change instead", ErrDenied)
-	}
-	if err != nil {
+	case tool.role == runsCommands && b.opts.Shell == nil:
+		return fmt.Errorf("%w: this run cannot run commands", ErrDenied)
+	case err != nil:
 		return fmt.Errorf("%w: %w", ErrBadCall, err)
 	}
-	r.Arguments = encode(call)
 	r.Text, err = b.runUntilStopped(ctx, call)
-	r.Wrote = tool.writes && err == nil
+	r.Wrote = tool.writes() && err == nil
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok { // the model has no use for the system call's name
 		return fmt.Errorf("%s: %w", filepath.ToSlash(pathErr.Path), pathErr.Err)
 	}
 	return err
+}
+
+func (t Tool) decode(arguments string, r *Result) (call, error) {
+	if t.newCall == nil {
+		return addedCall{t, r.Arguments}, nil
+	}
+	call := t.newCall()
+	err := params.Decode([]byte(arguments), call.params())
+	if err == nil {
+		r.Arguments = encode(call)
+	}
+	return call, err
 }

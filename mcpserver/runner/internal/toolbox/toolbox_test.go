@@ -15,7 +15,6 @@ import (
 
 	"github.com/goccy/go-json"
 
-	"roster/mcpserver/runner/internal/backend"
 	"roster/security"
 )
 
@@ -157,7 +156,7 @@ func TestArguments(t *testing.T) {
 func TestSchema(t *testing.T) {
 	want := `{"type":"object","properties":{"path":{"type":"string","description":"The file, relative to the working folder"},` +
 		`"content":{"type":"string","description":"The file's whole text"}},"required":["path","content"]}`
-	if got := string(writeFileTool.Schema()); got != want {
+	if got := string(writeFileTool.withSchema().Schema); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
@@ -195,7 +194,7 @@ func TestPagesAddUpToTheFile(t *testing.T) {
 		var text string
 		next := strings.Count(got.String(), "\n") + 1
 		text, _, more = strings.Cut(f.call("read_file", "path", "a", "offset", fmt.Sprint(next)).Text, "\n[Lines ")
-		if len(text) > maxResultBytes {
+		if len(text) > maxPageBytes {
 			t.Fatalf("a page has %d bytes", len(text))
 		}
 		got.WriteString(text)
@@ -206,15 +205,15 @@ func TestPagesAddUpToTheFile(t *testing.T) {
 }
 
 func TestEveryByteOfALongLine(t *testing.T) {
-	whole := "first\n" + strings.Repeat("é€ ", maxResultBytes) + "needle\n" + strings.Repeat("x", maxResultBytes) + "\nlast"
-	f := newFixture(t, files{"a": whole}, func(o *Options) { o.Skills = []backend.Skill{{ID: "a", Text: whole}} })
+	whole := "first\n" + strings.Repeat("é€ ", maxPageBytes) + "needle\n" + strings.Repeat("x", maxPageBytes) + "\nlast"
+	f := newFixture(t, files{"a": whole}, func(o *Options) { o.Skills = []Skill{{ID: "a", Text: whole}} })
 	more := regexp.MustCompile(`\n\[Line.*offset (\d+)(?: and column (\d+))?\.\]$`)
 	for tool, subject := range map[string]string{"read_file": "path", "read_skill_file": "skill"} {
 		var got strings.Builder
 		for next := []string{"", "1", "1"}; next != nil && got.Len() <= len(whole); {
 			text := f.call(tool, subject, "a", "offset", next[1], "column", cmp.Or(next[2], "1")).Text
 			next = more.FindStringSubmatch(text)
-			if text = more.ReplaceAllString(text, ""); len(text) > maxResultBytes {
+			if text = more.ReplaceAllString(text, ""); len(text) > maxPageBytes {
 				t.Fatalf("a page has %d bytes", len(text))
 			}
 			got.WriteString(text)
@@ -262,14 +261,14 @@ func TestListDirAndGrep(t *testing.T) {
 	if got := f.call("grep", "pattern", "needle").Text; !strings.Contains(got, "needle") || len(got) > 2*maxMatchBytes {
 		t.Errorf("a match in a long line gave %q", got)
 	}
-	if got := f.call("grep", "pattern", "hay").Text; !strings.Contains(got, "more matches") || len(got) > maxResultBytes+200 {
+	if got := f.call("grep", "pattern", "hay").Text; !strings.Contains(got, "more matches") || len(got) > maxPageBytes+200 {
 		t.Errorf("many matches gave %d bytes, or did not say that there are more", len(got))
 	}
 }
 
 func TestReadSkillFile(t *testing.T) {
 	f := newFixture(t, nil, func(o *Options) {
-		o.Skills = []backend.Skill{{ID: "review", Text: "Body", Files: []string{"SKILL.md", "ref/a.md"},
+		o.Skills = []Skill{{ID: "review", Text: "Body", Files: []string{"SKILL.md", "ref/a.md"},
 			Read: func(file string) (string, error) { return file + " " + secret, nil }}}
 	})
 	f.want("Body", "read_skill_file", "skill", "Review")

@@ -21,12 +21,8 @@ type writeInput struct {
 	Content string `json:"content"`
 }
 
-var writeFileTool = Tool{
-	Name:        "write_file",
-	Description: "Create a text file in the working folder, or replace all of one. To change a part, use edit_file.",
-	writes:      true,
-	newCall:     func() call { return new(writeInput) },
-}
+var writeFileTool = builtIn[writeInput]("write_file", writesFiles,
+	"Create a text file in the working folder, or replace all of one. To change a part, use edit_file.")
 
 func (in *writeInput) params() []params.Param {
 	return []params.Param{
@@ -68,7 +64,7 @@ func (in *writeInput) run(ctx context.Context, b *Box) (string, error) {
 	if marked {
 		done += " It holds the text " + security.Redacted + ", not any value that this stood for."
 	}
-	return done, nil
+	return b.clean(done), nil
 }
 
 var errOverRedacted = errors.New(security.Redacted + " stands for a value that you were not shown, and writing it would destroy that value; " +

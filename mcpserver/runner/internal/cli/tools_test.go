@@ -1,16 +1,10 @@
 package cli
 
 import (
-	"bytes"
-	"os"
 	"slices"
-	"strings"
 	"testing"
 
-	"github.com/goccy/go-json"
-
 	"roster/mcpserver/runner/internal/backend"
-	"roster/security/proc"
 )
 
 func TestCommandsHaveOneName(t *testing.T) {
@@ -27,36 +21,9 @@ func TestCommandsHaveOneName(t *testing.T) {
 		"opencode2": opencodeCall,
 	}
 	forEachCLI(t, func(t *testing.T, f *fixture) {
-		f.job.CommandServer = []string{"/bin/server"}
 		r := f.run(script{Stdout: events[f.name]})
 		if want := []backend.ToolCall{{Name: "run_command", Summary: "make test"}}; !slices.Equal(r.calls, want) || r.noted(`" was denied`) {
 			t.Errorf("calls = %+v, notes = %q; want %+v, and no denial", r.calls, r.notes, want)
 		}
 	})
-}
-
-// The relay is started here as Gemini CLI starts it.
-func TestRelay(t *testing.T) {
-	self := must(os.Executable())
-	long := strings.Repeat("x", 1<<17)
-	for _, test := range []struct {
-		server, arg, input string
-		wantOut, wantErr   string
-	}{
-		{self, relayList, "", `"name":"run_command","description":"Runs a command in the sandbox.","parametersJsonSchema":{`, ""},
-		{self, "run_command", "{\n\"command\": \"echo 100%s\"}", "ran [echo 100%s]", ""},
-		{self, "run_command", `{"command": "` + long + `"}`, "ran [" + long + "]", ""},
-		{self, "run_command", `{"command": "false"}`, "ran [false]", "the command failed"},
-		{self, "run_command", `{"command": "a"}, "name": "other"`, "", "reading the call's arguments"},
-		{self + "-gone", "run_command", `{}`, "", "did not answer"},
-	} {
-		var out bytes.Buffer
-		err := proc.Run(t.Context(), proc.Spec{
-			Path: self, Args: []string{test.arg}, Stdin: strings.NewReader(test.input), Stdout: &out,
-			Env: append(newFixture(t, "gemini").host.Environ, relayVariable+"="+string(must(json.Marshal([]string{test.server, "command-server"})))),
-		})
-		if !strings.Contains(out.String(), test.wantOut) || (err == nil) != (test.wantErr == "") || err != nil && !strings.Contains(err.Error(), test.wantErr) {
-			t.Errorf("%s %.40q: printed %.200q, error %v", test.arg, test.input, &out, err)
-		}
-	}
 }
