@@ -375,7 +375,7 @@ func TestBareJSONIsACallOnlyIfItNamesATool(t *testing.T) {
 		in := `{"name": "` + test.name + `", "arguments": {"replicas": 2}}`
 		want := result{text: in}
 		if test.call {
-			want = result{calls: []TaggedCall{{Name: test.name, JSON: `{"replicas": 2}`}}}
+			want = result{calls: []TaggedCall{{Name: test.name, JSON: `{"replicas": 2}`, Runnable: true}}}
 		}
 		if got := runSplit(t, NewFilter(), StreamOptions{Tools: strings.Join(test.tools, " ")}, in); !reflect.DeepEqual(got, want) {
 			t.Errorf("%+v: got %#v", test, got)
@@ -417,7 +417,7 @@ func TestCalls(t *testing.T) {
 		{"two in one wrapper", `<function_calls><invoke name="a"></invoke> <invoke name='b'></invoke></function_calls>`,
 			[]TaggedCall{{Name: "a", Runnable: true}, {Name: "b", Runnable: true}}},
 		{"Llama 3 without its prefix", `{"name": "grep", "parameters": {"x":1}}; {"name":"b","parameters":{}}`,
-			[]TaggedCall{{Name: "grep", JSON: `{"x":1}`}, {Name: "b", JSON: "{}"}}},
+			[]TaggedCall{{Name: "grep", JSON: `{"x":1}`, Runnable: true}, {Name: "b", JSON: "{}", Runnable: true}}},
 		{"two Python calls", "<function_calls>a(x=1)\nb()</function_calls>", []TaggedCall{{Name: "a"}, {Name: "b"}}},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -35,7 +35,7 @@ type TaggedCall struct {
 	// JSON is the arguments object of a call written in JSON.
 	JSON string
 	// Runnable says that the call is complete and well formed, and is written as
-	// <function=N>, <invoke name="N"> or JSON in <tool_call>.
+	// <function=N>, <invoke name="N"> or JSON in <tool_call>, or is bare JSON that is the whole turn.
 	Runnable bool
 }
 
@@ -81,6 +81,10 @@ func (s *Stream) Close() string { return s.write("", true) }
 // Notes says, in sentences for the user, what was hidden other than whole calls,
 // and what could not be. A turn of which anything was hidden has a note or a call.
 func (s *Stream) Notes() []string { return slices.Clone(s.markup.Notes) }
+
+// UnmarkedReasoning reports whether the turn ended reasoning that it had not opened,
+// as a model does whose chat template opens it in the prompt.
+func (s *Stream) UnmarkedReasoning() bool { return s.markup.Unmarked }
 
 // Suspect reports whether the turn had markup that was broken or out of place,
 // so that more than markup may have been hidden.

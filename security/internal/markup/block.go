@@ -45,6 +45,9 @@ func (f *Filter) inBlock() bool {
 		if b.expect != expectMarker && b.dialect != dialectNoCloser {
 			f.hideTo(at)
 		}
+		if b.dialect == dialectNoCloser && b.expect == expectMore {
+			f.endCalls(true) // the end of the turn closes a call that is all of it
+		}
 		return f.leaveBlock()
 	}
 	switch m := f.markerAt(at); m.kind {
@@ -83,6 +86,9 @@ func (f *Filter) advance(m marker) bool {
 		*b = block{expect: expectBody, dialect: m.dialect, distrusted: b.distrusted || f.pos < f.distrustTo, callsBefore: b.callsBefore}
 		if m.dialect == dialectFunction || m.dialect == dialectInvoke || m.dialect == dialectHermes {
 			b.closer = m.dialect
+		}
+		if m.size == 0 { // bare JSON, from which a server or a template took the tags
+			b.closer = dialectHermes
 		}
 		if m.kind == callOpen {
 			b.calls = []Call{{Name: toolName(m.name)}}
@@ -305,7 +311,7 @@ func (f *Filter) leaveBlock() bool {
 	switch {
 	case b.expect != expectMarker && !b.sure:
 		f.note(NoteStrayMarker)
-	case b.expect != expectMarker && (b.expect != expectMore || b.closer != ""):
+	case b.expect != expectMarker && (b.expect != expectMore || b.closer != "" && b.dialect != dialectNoCloser):
 		f.note(NoteOpenCall)
 	case len(f.Calls) == b.callsBefore:
 		f.note(NoteStrayMarker)

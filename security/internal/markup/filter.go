@@ -60,6 +60,8 @@ type Filter struct {
 
 	Calls []Call
 	Notes []string
+	// Unmarked says that the turn ended reasoning which it had not opened.
+	Unmarked bool
 	// Steps counts the places in the input that were looked at, repeats included.
 	Steps int
 

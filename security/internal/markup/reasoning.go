@@ -78,7 +78,7 @@ func (f *Filter) unmarkedReasoning() {
 	if len(f.Calls) > 0 {
 		f.note(NoteCallInReasoning)
 	}
-	f.reasoned, f.Calls = true, nil
+	f.reasoned, f.Unmarked, f.Calls = true, true, nil
 	if f.framed = true; len(f.opening) > 0 {
 		f.retract()
 	}

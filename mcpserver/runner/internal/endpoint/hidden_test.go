@@ -11,7 +11,7 @@ func TestACallThatCannotRunIsNotedAndAskedForAgain(t *testing.T) {
 		for text, tool := range map[string]string{
 			`<tool_calls><read path="notes.txt" /></tool_calls>`:             "read",
 			`[Calling tool: terminal with arguments: {"command": "uptime"}]`: "terminal",
-			`{"name": "list_dir", "arguments": {"path": "."}}`:               "list_dir",
+			`<|python_tag|>{"name": "list_dir", "arguments": {"path": "."}}`: "list_dir",
 		} {
 			run := f.run(read, reply{text: text}, done)
 			wantRun(t, run, runner.Completed, "Done.")

@@ -36,6 +36,12 @@ func TestTaggedCallRunsLikeAStructuredOne(t *testing.T) {
 			lacks(t, run.Notes, "did not run")
 			lacks(t, f.lastSent(), "function=", "<parameter", "<tool_call", "<invoke")
 		}
+		for _, text := range []string{
+			`{"name": "read_file", "arguments": {"path": "note.txt"}}`,
+			`<tool_call>[{"name": "read_file", "arguments": {"path": "note.txt"}}]</tool_call>`,
+		} {
+			wantRun(t, f.run(read, reply{text: text}, done), runner.Completed, "Done.", "read_file ok")
+		}
 		has(t, f.stored(), noteText)
 		lacks(t, f.stored(), markup...)
 	})
