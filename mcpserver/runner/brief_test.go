@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/brief"
@@ -35,7 +36,7 @@ func TestHandoff(t *testing.T) {
 	m := newManager(t, opts)
 	run, err := m.Get(start(t, m, Request{Agent: withSkills(), Task: "Check this query."}))
 	must(t, err)
-	const want = `Nothing was run. This is a handoff: it is not the agent's answer, but its brief. Carry out the task at the end yourself, as the specialist described here.
+	want := `Nothing was run. This is a handoff: it is not the agent's answer, but its brief. Carry out the task at the end yourself, as the specialist described here. Today is ` + run.Started.Local().Format(time.DateOnly) + `.
 
 # Agent: Reviewer
 

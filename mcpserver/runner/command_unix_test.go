@@ -22,7 +22,9 @@ func TestCommandGetsBriefThenTaskOnStdin(t *testing.T) {
 	m := shellManager(t, opts, `echo "$# arguments in $(pwd -P)"; echo noise >&2; cat`)
 	task := "two words; $(touch made)\n" + strings.Repeat("and more than a command line holds\n", 6000) + "end"
 	run := finish(t, m, Request{Task: task})
-	wantRun(t, run, Completed, "0 arguments in "+opts.WorkDir+"\n# Agent: Reviewer\n\nReview with care.\n\n# Task\n\n"+task+"\n")
+	if !strings.HasPrefix(run.Output, "0 arguments in "+opts.WorkDir+"\n# Agent: Reviewer\n\nReview with care.\n") || !strings.HasSuffix(run.Output, ".\n\n# Task\n\n"+task+"\n") {
+		t.Errorf("the run is %s with output %.600q", run.Status, run.Output)
+	}
 	wantRefusal(t, m, Request{ContinueRun: run.ID}, `kind "command"`, "cannot resume")
 }
 

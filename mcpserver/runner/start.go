@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/brief"
@@ -67,7 +66,7 @@ func (m *Manager) conversation(ctx context.Context, id string) (history.Conversa
 }
 
 func (m *Manager) newRun(p *plan.Plan) (*admitted, context.Context) {
-	now, clean := time.Now().UTC(), p.Filter.Clean
+	now, clean := p.Started.UTC(), p.Filter.Clean
 	id := store.NewID(now)
 	task := strings.TrimSpace(p.Filter.CleanOutput(p.Task))
 	firstLine, _, _ := strings.Cut(task, "\n")

@@ -76,6 +76,8 @@ type Config struct {
 	SandboxReads  []string `toml:"sandbox_reads"`  // more folders that commands may read
 	HoldTurns     bool     `toml:"hold_turns"`     // show nothing of a turn until it ends
 
+	ProjectInstructions *bool `toml:"project_instructions"` // false keeps the project's rules and history out of the brief
+
 	API     string            `toml:"api"`     // of the kind openai: "responses" or "chat"
 	Headers map[string]string `toml:"headers"` // added to each request to an endpoint
 	Body    map[string]any    `toml:"body"`    // merged into each request to an endpoint

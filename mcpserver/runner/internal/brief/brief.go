@@ -52,6 +52,7 @@ type brief struct {
 	budget    int    // in characters; the prompt and security notes are never cut to meet it
 
 	diff             *plan.Diff // nil if there is none
+	project          plan.Project
 	opening, closing string
 }
 
@@ -65,7 +66,7 @@ type Setting struct {
 
 // ForRun returns the system prompt of a run, within budget characters if it can be.
 func ForRun(p *plan.Plan, s Setting, budget int) string {
-	b := brief{agent: p.Agent, filter: p.Filter, route: viaFiles, skillsDir: s.SkillsDir, budget: budget, diff: p.Diff, closing: conditions(p, s)}
+	b := brief{agent: p.Agent, filter: p.Filter, route: viaFiles, skillsDir: s.SkillsDir, budget: budget, diff: p.Diff, project: p.Project, closing: conditions(p, s)}
 	if b.agent.Skills = s.Skills; !p.OwnFileTools() {
 		b.route = viaTool
 	}
@@ -86,9 +87,9 @@ func ForPrompt(agent plan.Agent, task string, filter *security.Filter) string {
 // ForHandoff returns the output of a handoff.
 func ForHandoff(p *plan.Plan) string {
 	b := brief{
-		agent: p.Agent, filter: p.Filter, route: viaCaller, budget: PageChars, diff: p.Diff,
+		agent: p.Agent, filter: p.Filter, route: viaCaller, budget: PageChars, diff: p.Diff, project: p.Project,
 		opening: "Nothing was run. This is a handoff: it is not the agent's answer, but its brief. " +
-			"Carry out the task at the end yourself, as the specialist described here.",
+			"Carry out the task at the end yourself, as the specialist described here. " + today(p),
 		closing: taskSection(p.Task),
 	}
 	if p.Agent.ReadOnly {
@@ -131,18 +132,22 @@ func (b brief) String() string {
 	for _, skill := range b.agent.Skills {
 		parts = append(parts, b.skillHeading(skill, false))
 	}
-	diffAt := len(parts)
+	contextAt := len(parts)
 	add(b.closing)
 
-	const separator = "\n\n"
-	spare := b.budget - chars(strings.Join(parts, separator)+"\n")
+	spare := b.budget - chars(strings.Join(parts, sectionBreak)+"\n")
+	if section := b.projectSection(min(spare, b.budget/projectShare) - len(sectionBreak)); section != "" {
+		parts = slices.Insert(parts, contextAt, section)
+		spare -= chars(section + sectionBreak)
+		contextAt++
+	}
 	if b.diff != nil { // it comes before skills, which are left a quarter
 		room := spare
 		if len(b.agent.Skills) > 0 {
 			room -= spare / 4
 		}
-		parts = slices.Insert(parts, diffAt, b.diffSection(max(room-len(separator), minDiffChars)))
-		spare -= chars(parts[diffAt] + separator)
+		parts = slices.Insert(parts, contextAt, b.diffSection(max(room-len(sectionBreak), minDiffChars)))
+		spare -= chars(parts[contextAt] + sectionBreak)
 	}
 	upgrade := func(i int, section string) {
 		if extra := chars(section) - chars(parts[firstSkill+i]); extra <= spare {
@@ -162,7 +167,7 @@ func (b brief) String() string {
 			}
 		}
 	}
-	return strings.Join(parts, separator) + "\n"
+	return strings.Join(parts, sectionBreak) + "\n"
 }
 
 // howToRead is not cleaned, so that no rule can mistake our own random folder

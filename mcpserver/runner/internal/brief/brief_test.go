@@ -12,6 +12,7 @@ import (
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/plan"
 	"roster/security"
+	"roster/workspace/project"
 )
 
 func TestBriefKeepsToItsBudget(t *testing.T) {
@@ -23,6 +24,10 @@ func TestBriefKeepsToItsBudget(t *testing.T) {
 			b.agent.Skills = append(b.agent.Skills, backend.Skill{
 				ID: fmt.Sprint("s", i), Summary: words("summary"), Text: words(fmt.Sprint("text", i)), Inline: rapid.Bool().Draw(t, "inline"),
 			})
+		}
+		for range rapid.IntRange(0, 3).Draw(t, "instruction files") {
+			b.project.Instructions = append(b.project.Instructions, project.Text{Path: "AGENTS.md", Body: words("rule") + "\n" + words("rule")})
+			b.project.Messages = append(b.project.Messages, words("message"))
 		}
 		least := chars(b.String())
 		b.budget = rapid.IntRange(0, 8000).Draw(t, "budget")

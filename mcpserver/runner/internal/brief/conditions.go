@@ -2,7 +2,9 @@ package brief
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"roster/mcpserver/internal/render"
 	"roster/mcpserver/runner/internal/history"
@@ -15,7 +17,8 @@ type lack struct{ forAgent, forCaller string }
 
 // Notes tells the caller what the run lacks, and which setting would grant it.
 func Notes(p *plan.Plan, s Setting) []string {
-	return render.Each(lacks(p, s), func(l lack) string { return l.forCaller })
+	notes := render.Each(lacks(p, s), func(l lack) string { return l.forCaller })
+	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
 }
 
 func lacks(p *plan.Plan, s Setting) (lacks []lack) {
@@ -38,7 +41,11 @@ func lacks(p *plan.Plan, s Setting) (lacks []lack) {
 		})
 	}
 	if asks.Write && p.Access == history.AccessRead {
-		lacks = append(lacks, lack{"You cannot change files. Describe any change instead.", `The agent asks to write files, and this run only reads. With access "propose" it could, in a copy.`})
+		writing := lack{forAgent: "You cannot change files. Describe any change instead."}
+		if !p.ReadsByChoice {
+			writing.forCaller = `The agent asks to write files, and this run only reads. With access "propose" it could, in a copy.`
+		}
+		lacks = append(lacks, writing)
 	}
 	if others := security.Shorten(strings.Join(asks.Others, ", "), maxSummaryChars); others != "" && (p.Runner.Traits.ToolLoop || p.Runner.Traits.Program != "") {
 		lacks = append(lacks, lack{"You do not have these tools: " + others + ".", "The agent asks for tools that no setting grants: " + others + "."})
@@ -48,7 +55,7 @@ func lacks(p *plan.Plan, s Setting) (lacks []lack) {
 
 // conditions is the part of the brief that says where the agent works, and with what.
 func conditions(p *plan.Plan, s Setting) string {
-	var lines []string
+	lines := []string{today(p)}
 	if p.InCopy() {
 		fate := "It is thrown away afterwards."
 		switch p.Access {
@@ -68,8 +75,8 @@ func conditions(p *plan.Plan, s Setting) string {
 	for _, lack := range lacks(p, s) {
 		lines = append(lines, lack.forAgent)
 	}
-	if lines == nil {
-		return ""
-	}
+	lines = append(lines, "No other agent or person can be reached during this run. If you are blocked, end with your question.")
 	return "# This run\n\n- " + strings.Join(lines, "\n- ")
 }
+
+func today(p *plan.Plan) string { return "Today is " + p.Started.Format(time.DateOnly) + "." }

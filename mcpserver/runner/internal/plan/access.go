@@ -3,6 +3,9 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+	"unicode"
 
 	"roster/mcpserver/runner/internal/history"
 )
@@ -35,4 +38,14 @@ func (r *Rules) CheckWriting(run history.Run, folder, verb string) error {
 		return fmt.Errorf("%s is not an allowed folder, %s. %s", run.Workdir, byHand, leaveToOperator)
 	}
 	return nil
+}
+
+// onlyAsks guesses from a task's English that it wants an answer and no change.
+func onlyAsks(task string) bool {
+	words := strings.FieldsFunc(strings.ToLower(task), func(r rune) bool { return !unicode.IsLetter(r) })
+	hasAny := func(list string) bool {
+		return slices.ContainsFunc(strings.Fields(list), func(word string) bool { return slices.Contains(words, word) })
+	}
+	return (strings.HasSuffix(strings.TrimSpace(task), "?") || hasAny("review audit assess explain analyse analyze summarise summarize")) &&
+		!hasAny("fix add write implement update refactor rename remove create")
 }

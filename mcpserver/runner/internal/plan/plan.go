@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/goccy/go-json"
 
@@ -30,7 +31,11 @@ type Plan struct {
 	Diff    *Diff            // nil if none was asked for
 	Sandbox *sandbox.Sandbox // nil if the run has no commands
 	Filter  *security.Filter // for all of the run's text
-	Notes   []string         // for the caller
+	Project Project
+	Started time.Time
+	// ReadsByChoice says that the caller means the run to change nothing.
+	ReadsByChoice bool
+	Notes         []string // for the caller
 
 	// For a follow-up.
 	Earlier  store.Record
@@ -78,6 +83,8 @@ func (r *Rules) Check(ctx context.Context, req Request, earlier *history.Convers
 	if err := cmp.Or(r.planDiff(ctx, p, req.Diff), r.planCommands(ctx, p)); err != nil {
 		return nil, err
 	}
+	r.planProject(ctx, p)
+	p.Started, p.ReadsByChoice = time.Now(), !p.Writes() && (req.Access != "" || p.Diff != nil || onlyAsks(p.Task))
 	if p.Moves() {
 		p.Resume = nil
 	}
