@@ -11,7 +11,7 @@ import (
 // makes two for each folder on the way. It answers only if the file opens or
 // is plainly missing. Refusals, and kernels without openat2, are left to os.Root.
 func (r *Root) openBeneath(name string, folder bool) (f *os.File, err error) {
-	conn, err := r.self.SyscallConn()
+	conn, err := r.folder.self.SyscallConn()
 	if err != nil {
 		return nil, errUndecided
 	}

@@ -33,11 +33,11 @@ var (
 
 // A Root is an open folder to which reads are confined. Names are relative to
 // it, with slashes or the system's separator. A symbolic link, relative or
-// absolute, is followed if it ends inside. A Root is safe for concurrent use.
+// absolute, is followed if it ends inside. A Root does not keep its folder from
+// being deleted, and is safe for concurrent use.
 type Root struct {
-	root *os.Root
-	self *os.File // the same folder, for openBeneath
-	dir  string
+	folder *heldFolder
+	dir    string
 }
 
 // Open opens the folder dir, which may itself be a link.
@@ -53,22 +53,18 @@ func Open(dir string) (*Root, error) {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return nil, &fs.PathError{Op: "open", Path: dir, Err: syscall.ENOTDIR}
 	}
-	root, err := os.OpenRoot(dir)
+	folder, err := openFolder(dir)
 	if err != nil {
 		return nil, err
 	}
-	self, err := root.Open(".")
-	if err != nil {
-		return nil, errors.Join(err, root.Close())
-	}
-	return &Root{root, self, dir}, nil
+	return &Root{folder, dir}, nil
 }
 
 // Dir returns the folder's absolute path, with links resolved.
 func (r *Root) Dir() string { return r.dir }
 
 // Close releases the folder. Reads after it fail.
-func (r *Root) Close() error { return errors.Join(r.self.Close(), r.root.Close()) }
+func (r *Root) Close() error { return r.folder.close() }
 
 // OpenFile opens the regular file name for reading, and describes it.
 func (r *Root) OpenFile(name string) (*os.File, fs.FileInfo, error) {
@@ -138,17 +134,16 @@ func (r *Root) ReadDir(name string) ([]fs.DirEntry, error) {
 
 // Stat describes the file or folder name, following links.
 func (r *Root) Stat(name string) (fs.FileInfo, error) {
-	return confined(r, name, r.root.Stat)
+	return confined(r, name, r.folder.stat)
 }
 
 var errUndecided = errors.New("left to os.Root")
 
-// open does not wait for a writer when name is a pipe.
 func (r *Root) open(name string, folder bool) (*os.File, error) {
 	if f, err := r.openBeneath(name, folder); !errors.Is(err, errUndecided) {
 		return f, err
 	}
-	return r.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	return r.folder.open(name)
 }
 
 // confined applies op, a method of os.Root, to name. os.Root refuses every

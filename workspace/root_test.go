@@ -107,7 +107,7 @@ func TestTheKernelsOpenEqualsOSRoot(t *testing.T) {
 		if errors.Is(fastErr, errUndecided) {
 			return
 		}
-		plain, plainErr := root.root.Open(name)
+		plain, plainErr := root.folder.open(name)
 		if fastErr != nil || plainErr != nil {
 			if !errors.Is(fastErr, fs.ErrNotExist) || !errors.Is(plainErr, fs.ErrNotExist) {
 				t.Fatalf("openat2: %v; os.Root: %v", fastErr, plainErr)

@@ -22,8 +22,13 @@ const MaxDepth = 12
 // any snapshot refers to it, and the garbage collector closes it after that.
 type Tree struct {
 	Root    *workspace.Root
-	BuiltIn fs.FS       // instead of Root: small files, and no links
-	info    fs.FileInfo // tells whether its path still means this folder
+	BuiltIn fs.FS // instead of Root: small files, and no links
+}
+
+// is reports whether t is the folder described, and not one that it replaced.
+func (t *Tree) is(folder fs.FileInfo) bool {
+	own, err := t.Root.Stat(".")
+	return err == nil && os.SameFile(own, folder)
 }
 
 // A Location is a file or folder in a Tree.

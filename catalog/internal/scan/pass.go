@@ -8,7 +8,6 @@ import (
 	"hash/maphash"
 	"io/fs"
 	"maps"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -100,12 +99,12 @@ func (p *Pass) Open(dir string) (*Tree, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	t := cmp.Or(p.trees[dir], p.lastTrees[dir])
-	if t == nil || !os.SameFile(t.info, info) || t.Root.Dir() != resolved {
+	if t == nil || t.Root.Dir() != resolved || !t.is(info) {
 		root, err := workspace.Open(resolved)
 		if err != nil {
 			return nil, err
 		}
-		t = &Tree{Root: root, info: info}
+		t = &Tree{Root: root}
 	}
 	p.trees[dir] = t
 	return t, nil
