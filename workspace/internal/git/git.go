@@ -16,6 +16,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -25,6 +27,10 @@ import (
 // ErrNotInstalled reports that there is no git to run.
 var ErrNotInstalled = errors.New("git is not installed")
 
+// ErrPartialClone reports that a command needed content which git has yet to download.
+var ErrPartialClone = errors.New("this is a partial clone that lacks older contents of these files, and Roster downloads nothing; " +
+	"show the same change once with 'git diff', which fetches them, and try again")
+
 // A Git runs commands in one folder. It is safe for concurrent use.
 type Git struct {
 	// Protocols are the transports that git may use, such as "https". With none,
@@ -33,6 +39,7 @@ type Git struct {
 	Protocols []string
 
 	path, dir string
+	hookIndex string // the index that git named to a hook, in which Roster runs
 	environ   []string
 	settings  []string
 }
@@ -42,17 +49,31 @@ type Git struct {
 // another repository or change the output.
 func In(dir string, environ []string) (*Git, error) {
 	path, err := proc.Find("git", environ)
+	if err == nil && path == appleStub && runtime.GOOS == "darwin" {
+		err = checkDeveloperTools(environ)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotInstalled, err)
 	}
 	return &Git{
-		path: path, dir: dir,
+		path: path, dir: dir, hookIndex: proc.Getenv(environ, "GIT_INDEX_FILE"),
 		environ: slices.DeleteFunc(slices.Clone(environ), redirects),
 		settings: []string{
 			"core.fsmonitor=", "core.hooksPath=" + os.DevNull, "core.alternateRefsCommand=",
 			"gc.auto=0", "maintenance.auto=false", "log.showSignature=false", "submodule.recurse=false",
 		},
 	}, nil
+}
+
+// appleStub is on every Mac. Without the developer tools it opens a dialog that
+// offers them, and exits with the status by which git says no.
+const appleStub = "/usr/bin/git"
+
+func checkDeveloperTools(environ []string) error {
+	if proc.Run(context.Background(), proc.Spec{Path: "/usr/bin/xcode-select", Args: []string{"--print-path"}, Env: environ}) != nil {
+		return errors.New("'xcode-select --install' adds it")
+	}
+	return nil
 }
 
 func redirects(entry string) bool {
@@ -64,7 +85,7 @@ func redirects(entry string) bool {
 }
 
 // Run runs a command; stdin and stdout may be nil. If git fails, the error
-// wraps a [*proc.ExitError].
+// wraps a [*proc.ExitError], or is [ErrPartialClone].
 func (g *Git) Run(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
 	settings := g.settings
 	if !slices.Contains(neverFilter, args[0]) {
@@ -74,15 +95,40 @@ func (g *Git) Run(ctx context.Context, stdin io.Reader, stdout io.Writer, args .
 		}
 		settings = slices.Concat(settings, off)
 	}
+	environ := g.environ
+	if index := g.indexBeingCommitted(ctx); index != "" {
+		environ = append(slices.Clip(environ), "GIT_INDEX_FILE="+index)
+	}
 	argv := []string{"--no-pager"}
 	for _, setting := range settings {
 		argv = append(argv, "-c", setting)
 	}
-	return proc.Run(ctx, proc.Spec{
+	err := proc.Run(ctx, proc.Spec{
 		Path: g.path, Args: append(argv, args...), Dir: g.dir, Stdin: stdin, Stdout: stdout,
-		Env: append(slices.Clip(g.environ), "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0",
+		Env: append(slices.Clip(environ), "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0",
 			"GIT_ALLOW_PROTOCOL="+strings.Join(g.Protocols, ":")),
 	})
+	if exit, ok := errors.AsType[*proc.ExitError](err); ok && len(g.Protocols) == 0 && strings.Contains(exit.Stderr, "from promisor remote") {
+		return ErrPartialClone
+	}
+	return err
+}
+
+// indexBeingCommitted returns the index that git named to a hook, if it is this
+// repository's. Under "git commit -a" or "git commit FILE" it is not the usual one.
+func (g *Git) indexBeingCommitted(ctx context.Context) string {
+	if !filepath.IsAbs(g.hookIndex) { // git names only the usual one by a relative path
+		return ""
+	}
+	outsideHook := *g
+	outsideHook.hookIndex = ""
+	gitDir, err := outsideHook.Output(ctx, "rev-parse", "--absolute-git-dir")
+	own, ownErr := os.Stat(gitDir)
+	named, namedErr := os.Stat(filepath.Dir(g.hookIndex))
+	if errors.Join(err, ownErr, namedErr) != nil || !os.SameFile(own, named) {
+		return ""
+	}
+	return g.hookIndex
 }
 
 // Output runs a command and returns what it printed, less a last line break.
