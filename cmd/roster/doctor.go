@@ -83,7 +83,7 @@ func (a *app) doctor(ctx context.Context) error {
 	if _, wrongCall := errors.AsType[usageError](err); wrongCall {
 		return err
 	}
-	section("Configuration", func() []finding { return configFindings(s.runs.ConfigPath, err) })
+	section("Configuration", func() []finding { return append(configFindings(s.runs.ConfigPath, err), a.formerStateFindings(s)...) })
 	if err == nil {
 		desktop := hosts.DesktopEnviron(a.environ)
 		section("Sources", func() []finding {
@@ -148,6 +148,20 @@ func configFindings(path string, err error) []finding {
 		return []finding{{level: levelNote, text: "no file, and none is needed; it would be " + cmp.Or(path, "named by --config")}}
 	}
 	return []finding{{level: levelOK, text: path}}
+}
+
+// formerStateFindings names the state of an earlier release that could not be moved.
+func (a *app) formerStateFindings(s settings) (findings []finding) {
+	if a.stateFlag(s) != nil {
+		return nil
+	}
+	for _, dir := range formerStateDirs(a.system()) {
+		findings = append(findings, finding{
+			levelWarn, fmt.Sprintf("%s still holds files that were not moved to %s", dir, s.runs.StateDir),
+			"close the hosts that run Roster, and run doctor again; what stays then is no longer used",
+		})
+	}
+	return findings
 }
 
 // sourceFindings fails a named source that could not be read. Entries skipped

@@ -1,67 +1,105 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"roster/cmd/roster/internal/hosts"
 )
 
+// An installation is one call of roster install.
+type installation struct {
+	*app
+	printOnly, remove, suggest bool
+
+	host  hosts.Host
+	path  string // of the host's file
+	guide *guide // nil if nothing is to be asked
+}
+
 func (a *app) installCommand() *cobra.Command {
-	var printOnly, remove, suggest bool
+	in := &installation{app: a}
 	var file string
-	names := strings.Join(hosts.Names(), ", ")
 	command := &cobra.Command{
-		Use:   "install HOST",
+		Use:   "install [HOST]",
 		Short: "Register Roster with an MCP host",
 		Long: `Register Roster with one of these hosts:
 
-  ` + names + `
+  ` + strings.Join(hosts.Names(), ", ") + `
+
+On a terminal it offers the hosts and coding CLIs that it finds, and asks for a
+folder if the host has no project.
 
 The host will start this binary with the flags given here, every path made
 absolute, except a folder that starts with one of the host's own variables.
 The rest of its file stays as it is, and the old file is backed up. Run it
-again to change the flags.`,
-		Example: `  roster install claude-desktop --catalog ~/src/agents
+again to add or change flags. Earlier ones stay: --allow-edit=false and
+--workdir= turn one off, and --remove forgets them all.`,
+		Example: `  roster install
   roster install claude-desktop --runner claude --workdir ~/src/shop
-  roster install vscode --workdir '${workspaceFolder}' --file .vscode/mcp.json
+  roster install vscode --file .vscode/mcp.json
   roster install claude-code --suggest
   roster install codex --print
   roster install cursor --remove`,
 		ValidArgs: hosts.Names(),
-		RunE: func(command *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return usagef("name one host: %s", names)
-			}
-			host, ok := hosts.Find(args[0])
-			switch {
-			case !ok:
-				return usagef("no host %q; the hosts are %s. For another, adapt what 'roster install cursor --print' shows", args[0], names)
-			case printOnly && remove:
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if in.printOnly && in.remove {
 				return usagef("--print and --remove cannot be used together")
 			}
-			path, err := a.hostFile(host, file)
-			switch {
+			if !in.printOnly && !in.remove {
+				in.guide = a.newGuide()
+			}
+			if in.host, err = in.namedHost(args); err != nil {
+				return err
+			}
+			switch in.path, err = a.hostFile(in.host, file); {
 			case err != nil:
 				return err
-			case remove:
-				return a.unregister(host, path)
+			case in.remove:
+				return a.unregister(in.host, in.path)
+			case in.printOnly:
+				return in.print()
 			}
-			return a.register(command.Context(), host, path, printOnly, suggest)
+			return in.register(command.Context(), command.Flags())
 		},
 	}
-	command.Flags().BoolVar(&printOnly, "print", false, "print the entry and change nothing")
-	command.Flags().BoolVar(&remove, "remove", false, "take Roster and its hook out of the host's files")
-	command.Flags().BoolVar(&suggest, "suggest", false, "also add a hook that suggests agents for each prompt")
+	command.Flags().BoolVar(&in.printOnly, "print", false, "print an entry with these flags, and change nothing")
+	command.Flags().BoolVar(&in.remove, "remove", false, "take Roster and its hook out of the host's files")
+	command.Flags().BoolVar(&in.suggest, "suggest", false, "also add a hook that suggests agents for each prompt")
 	command.Flags().StringVar(&file, "file", "", "edit `FILE`, such as a project's, in place of the user's own")
 	return command
+}
+
+// namedHost returns the host that args name, or that the user then picks.
+func (in *installation) namedHost(args []string) (hosts.Host, error) {
+	names := strings.Join(hosts.Names(), ", ")
+	if len(args) == 0 && in.guide != nil {
+		name, err := in.guide.chooseHost()
+		if err != nil {
+			return hosts.Host{}, err
+		}
+		args = []string{name}
+	}
+	if len(args) != 1 {
+		var found []string
+		for _, host := range in.foundHosts() {
+			found = append(found, host.Name)
+		}
+		return hosts.Host{}, usagef("name one host: %s. Found here: %s", names, cmp.Or(strings.Join(found, ", "), "none"))
+	}
+	host, ok := hosts.Find(args[0])
+	if !ok {
+		return host, usagef("no host %q; the hosts are %s. For another, adapt what 'roster install cursor --print' shows", args[0], names)
+	}
+	return host, nil
 }
 
 // hostFile returns chosen as an absolute path, or else the host's file for this user.
@@ -77,67 +115,98 @@ func (a *app) hostFile(host hosts.Host, chosen string) (string, error) {
 	return pathResolver{base: cwd, home: home}.absolute(chosen), nil
 }
 
-func (a *app) register(ctx context.Context, host hosts.Host, path string, printOnly, suggest bool) error {
-	s, err := a.settings()
+// A hostEntry is what the flags ask to have in a host's files.
+type hostEntry struct {
+	settings settings
+	server   hosts.Launch
+	hook     hosts.Launch // empty without --suggest
+}
+
+func (in *installation) entry() (entry hostEntry, err error) {
+	if entry.settings, err = in.settings(); err != nil {
+		return entry, err
+	}
+	forHost := in.hostPaths(in.host, &entry.settings)
+	if entry.server, err = in.lastingLaunch(entry.settings); err != nil {
+		return entry, err
+	}
+	entry.server.ForHost = forHost
+	if in.suggest {
+		entry.hook, err = in.hookFor(in.host, entry.server)
+	}
+	return entry, err
+}
+
+func (in *installation) print() error {
+	entry, err := in.entry()
 	if err != nil {
 		return err
 	}
-	forHost := a.hostPaths(host, &s)
-	launch, err := a.lastingLaunch(s)
+	snippet, err := in.host.Snippet(entry.server)
 	if err != nil {
 		return err
 	}
-	launch.ForHost = forHost
-	var hook string
-	if suggest {
-		if hook, err = a.hookCommand(host, launch); err != nil {
-			return err
+	fmt.Fprintln(in.stderr, in.clean("To merge into "+in.path+":"))
+	if _, err = fmt.Fprint(in.stdout, snippet); err != nil || !in.suggest {
+		return err
+	}
+	return in.printHook(in.host, in.path, entry.hook)
+}
+
+func (in *installation) register(ctx context.Context, typed *pflag.FlagSet) error {
+	kept, err := in.keepEarlier(typed)
+	if err != nil {
+		return err
+	}
+	entry, err := in.entry()
+	if err != nil && len(kept) > 0 {
+		return fmt.Errorf("%w\nThe earlier flags count too: %s. 'roster install %s --remove' drops them", err, kept, in.host.Name)
+	}
+	if err == nil && in.guide != nil {
+		if err = in.guide.complete(in.host, entry.settings); err == nil {
+			entry, err = in.entry()
 		}
 	}
-	if printOnly {
-		snippet, err := host.Snippet(launch)
-		if err != nil {
-			return err
-		}
-		fmt.Fprintln(a.stderr, a.clean("To merge into "+path+":"))
-		if _, err = fmt.Fprint(a.stdout, snippet); err != nil || !suggest {
-			return err
-		}
-		return a.printHook(host, path, hook)
+	if err != nil {
+		return err
 	}
 
-	change, err := host.Install(path, launch)
+	change, err := in.host.Install(in.path, entry.server)
 	if err != nil {
 		return err
 	}
 	switch {
 	case !change.Written:
-		a.sayf("Roster is already registered with %s.", host.Title)
+		in.sayf("Roster is already registered with %s.", in.host.Title)
 	case change.Previous != nil:
-		a.sayf("Updated Roster's registration with %s.", host.Title)
+		in.sayf("Updated Roster's registration with %s.", in.host.Title)
 	default:
-		a.sayf("Registered Roster with %s.", host.Title)
+		in.sayf("Registered Roster with %s.", in.host.Title)
 	}
-	a.describeChange(path, change)
-	if err := a.setHook(host, path, hook, change); err != nil {
+	in.describeChange(in.path, change)
+	if len(kept) > 0 && change.Written {
+		in.sayf("  kept     %s", kept)
+	}
+	if err := in.setHook(in.host, in.path, entry.hook, change); err != nil {
 		return err
 	}
-	if change.Written {
-		a.sayf("%s\n'roster doctor' checks the set-up.", host.Restart)
-	}
+	in.summarize(entry.settings.runs)
+	in.warn(ctx, entry.settings, change.Current)
+	return nil
+}
 
-	if i := slices.Index(launch.Args, "--runner-command"); i >= 0 { // which the host's PATH need not have
+// warn prints what doctor would find wrong with a registration, short of starting it.
+func (in *installation) warn(ctx context.Context, s settings, entry *hosts.Registration) {
+	if i := slices.Index(entry.Args, "--runner-command"); i >= 0 { // which the host's PATH need not have
 		chosen := s.runs.Runners[s.runs.DefaultRunner]
-		chosen.Command = launch.Args[i+1 : i+2]
+		chosen.Command = entry.Args[i+1 : i+2]
 		s.runs.Runners[s.runs.DefaultRunner] = chosen
 	}
-	later := slices.Concat(a.entryFindings(host, change.Current), hostedRunnerFindings(ctx, host, s.runs, host.Environ(change.Current, a.environ)), unservedFindings(s))
-	for _, f := range later {
+	for _, f := range slices.Concat(in.entryFindings(in.host, entry), runnerFindings(ctx, s.runs, in.host.Environ(entry, in.environ)), unservedFindings(s)) {
 		if f.level >= levelWarn {
-			fmt.Fprintln(a.stderr, a.styleFor(a.stderr).yellow("warning:"), a.clean(f.text+f.fixLine("  ")))
+			fmt.Fprintln(in.stderr, in.styleFor(in.stderr).yellow("warning:"), in.clean(f.text+f.fixLine("  ")))
 		}
 	}
-	return nil
 }
 
 // hostPaths puts back in s, as they were typed, the catalog and working folders
@@ -182,7 +251,7 @@ func (a *app) unregister(host hosts.Host, path string) error {
 		a.sayf("Roster is not registered with %s.", host.Title)
 	}
 	a.describeChange(path, change)
-	return a.setHook(host, path, "", change)
+	return a.setHook(host, path, hosts.Launch{}, change)
 }
 
 func (a *app) describeChange(path string, change hosts.Change) {
@@ -203,12 +272,15 @@ func (a *app) sayf(format string, args ...any) {
 	fmt.Fprintln(a.stdout, a.clean(fmt.Sprintf(format, args...)))
 }
 
-// commandLine shows launch to a person, quoting words that would run together.
 func commandLine(launch hosts.Launch) string {
-	words := append([]string{launch.Command}, launch.Args...)
+	return displayWords(append([]string{launch.Command}, launch.Args...))
+}
+
+// displayWords joins words for a person to read, quoting those that would run together.
+func displayWords(words []string) string {
 	for i, word := range words {
-		if word == "" || strings.ContainsAny(word, " \t\n\"") {
-			words[i] = strconv.Quote(word)
+		if word == "" || strings.ContainsAny(word, " \t\n") {
+			words[i] = `"` + word + `"`
 		}
 	}
 	return strings.Join(words, " ")

@@ -14,10 +14,10 @@ func (a *app) system() hosts.System {
 	return hosts.System{OS: runtime.GOOS, Home: home, Getenv: a.getenv}
 }
 
-// hookCommand returns the prompt hook that searches what the server would.
-func (a *app) hookCommand(host hosts.Host, server hosts.Launch) (string, error) {
+// hookFor returns the prompt hook that searches what the server would.
+func (a *app) hookFor(host hosts.Host, server hosts.Launch) (hosts.Launch, error) {
 	if !host.HasHook() {
-		return "", usagef("%s has no hook that can add to a prompt, so --suggest is for claude-code, codex and gemini", host.Title)
+		return hosts.Launch{}, usagef("%s has no hook that can add to a prompt, so --suggest is for claude-code, codex and gemini", host.Title)
 	}
 	hook := hosts.Launch{Command: server.Command, Args: []string{suggestName}}
 	for i, arg := range server.Args {
@@ -27,11 +27,11 @@ func (a *app) hookCommand(host hosts.Host, server hosts.Launch) (string, error) 
 			hook.Args = append(hook.Args, arg, server.Args[i+1])
 		}
 	}
-	return host.HookCommand(a.system(), hook)
+	return host.Hook(a.system(), hook)
 }
 
-func (a *app) printHook(host hosts.Host, serverFile, command string) error {
-	snippet, err := host.HookSnippet(command)
+func (a *app) printHook(host hosts.Host, serverFile string, hook hosts.Launch) error {
+	snippet, err := host.HookSnippet(hook)
 	if err != nil {
 		return err
 	}
@@ -40,9 +40,9 @@ func (a *app) printHook(host hosts.Host, serverFile, command string) error {
 	return err
 }
 
-// setHook makes command the prompt hook that goes with a change to the server's
-// entry, or takes the hook out if command is empty.
-func (a *app) setHook(host hosts.Host, serverFile, command string, server hosts.Change) error {
+// setHook makes hook the prompt hook that goes with a change to the server's
+// entry, or takes it out if hook is empty.
+func (a *app) setHook(host hosts.Host, serverFile string, hook hosts.Launch, server hosts.Change) error {
 	if !host.HasHook() {
 		return nil
 	}
@@ -53,13 +53,13 @@ func (a *app) setHook(host hosts.Host, serverFile, command string, server hosts.
 		}
 	}
 	path := host.HookFile(a.system(), serverFile)
-	change, err := host.SetHook(path, command, binaries...)
+	change, err := host.SetHook(path, hook, binaries...)
 	switch {
 	case err != nil:
 		return fmt.Errorf("the prompt hook was not changed: %w", err)
-	case command == "" && !change.Written:
+	case hook.Command == "" && !change.Written:
 		return nil
-	case command == "":
+	case hook.Command == "":
 		a.sayf("Removed the prompt hook, which --suggest adds.")
 	case change.Written:
 		a.sayf("Registered the prompt hook.%s", host.HookAdvice)

@@ -28,6 +28,7 @@ func TestInstallAndDoctor(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("ROSTER", roster)
+			env.Setenv("ROSTER_BIN", filepath.Dir(roster))
 			return nil
 		},
 	})

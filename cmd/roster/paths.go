@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 )
 
@@ -54,19 +52,4 @@ func defaultConfigPath() string {
 		return ""
 	}
 	return filepath.Join(dir, "roster", "config.toml")
-}
-
-// defaultStateDir is "" where the user has no home, and runs are then not stored.
-func (a *app) defaultStateDir(home string) string {
-	switch xdg := a.getenv("XDG_STATE_HOME"); {
-	case filepath.IsAbs(xdg):
-		return filepath.Join(xdg, "roster")
-	case home == "":
-		return ""
-	case runtime.GOOS == "darwin":
-		return filepath.Join(home, "Library", "Application Support", "roster", "state")
-	case runtime.GOOS == "windows":
-		return filepath.Join(cmp.Or(a.getenv("LOCALAPPDATA"), filepath.Join(home, "AppData", "Local")), "roster")
-	}
-	return filepath.Join(home, ".local", "state", "roster")
 }

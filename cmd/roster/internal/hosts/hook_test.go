@@ -11,14 +11,14 @@ import (
 
 const ownGroup = `{"hooks": [{"type": "command", "command": "/bin/roster suggest", "timeout": 10}]}`
 
-func hookIn(t *testing.T, text string) (set func(command string) (string, error)) {
+func hookFile(t *testing.T, text string) (set func(command string) (string, error)) {
 	path := filepath.Join(t.TempDir(), "settings.json")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	host, _ := Find("claude-code")
 	return func(command string) (string, error) {
-		_, err := host.SetHook(path, command, "/opt/renamed")
+		_, err := host.SetHook(path, Launch{Command: command}, "/opt/renamed")
 		now, _ := os.ReadFile(path)
 		return string(now), err
 	}
@@ -34,7 +34,7 @@ func TestAHookComesAndGoesAndLeavesTheRest(t *testing.T) {
 		{"{\"hooks\": {\"UserPromptSubmit\": [\n  // later\n]}}", "{\"hooks\": {\"UserPromptSubmit\": [\n  // later\n  OWN\n]}}"},
 	} {
 		fill := strings.NewReplacer("OWN", ownGroup, "THEIRS", theirs).Replace
-		set := hookIn(t, fill(test.before))
+		set := hookFile(t, fill(test.before))
 		for _, step := range []struct{ command, want string }{
 			{"/bin/roster suggest", fill(test.with)},
 			{"/bin/roster suggest", fill(test.with)},
@@ -50,7 +50,7 @@ func TestAHookComesAndGoesAndLeavesTheRest(t *testing.T) {
 }
 
 func TestAHookThatTheUserMovedOrRepeatedIsFound(t *testing.T) {
-	set := hookIn(t, `{"hooks": {"UserPromptSubmit": [{"hooks": [{"command": "lint"}, {"command": "roster suggest", "timeout": 3}]}, `+ownGroup+`]}}`)
+	set := hookFile(t, `{"hooks": {"UserPromptSubmit": [{"hooks": [{"command": "lint"}, {"command": "roster suggest", "timeout": 3}]}, `+ownGroup+`]}}`)
 	for _, step := range [][2]string{
 		{"/new/roster suggest", `{"hooks": {"UserPromptSubmit": [{"hooks": [{"command": "lint"}, {"command": "/new/roster suggest", "timeout": 3}]}]}}`},
 		{"", `{"hooks": {"UserPromptSubmit": [{"hooks": [{"command": "lint"}]}]}}`},
@@ -68,7 +68,7 @@ func TestAFileThatCannotHoldAHookIsLeft(t *testing.T) {
 		`{"hooks": []}`:                       "hooks should be a JSON object",
 		`{"hooks": {"UserPromptSubmit": {}}}`: "UserPromptSubmit should be a list",
 	} {
-		set := hookIn(t, text)
+		set := hookFile(t, text)
 		if got, err := set("roster suggest"); got != text || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s became %s, %v", text, got, err)
 		}
@@ -77,7 +77,7 @@ func TestAFileThatCannotHoldAHookIsLeft(t *testing.T) {
 		}
 	}
 	for _, text := range []string{"", `{"hooks": null}`, `{"hooks": {"UserPromptSubmit": null}}`} {
-		if got, err := hookIn(t, text)("/bin/roster suggest"); err != nil || !strings.Contains(got, ownGroup) {
+		if got, err := hookFile(t, text)("/bin/roster suggest"); err != nil || !strings.Contains(got, ownGroup) {
 			t.Errorf("%q became %s, %v", text, got, err)
 		}
 	}
@@ -86,21 +86,49 @@ func TestAFileThatCannotHoldAHookIsLeft(t *testing.T) {
 func TestAHooksWordsReachItsProgramAsTheyAre(t *testing.T) {
 	host, _ := Find("codex")
 	windows := System{OS: "windows"}
-	if got, err := host.HookCommand(windows, Launch{Command: `C:\bin\roster.exe`, Args: []string{"suggest"}}); got != "C:/bin/roster.exe suggest" || err != nil {
+	if got, err := host.Hook(windows, Launch{Command: `C:\bin\roster.exe`, Args: []string{"suggest"}}); got.Command != "C:/bin/roster.exe suggest" || err != nil {
 		t.Errorf("on Windows it is %q, %v", got, err)
 	}
-	if got, err := host.HookCommand(windows, Launch{Command: `C:\My bin\roster.exe`}); err == nil {
+	if got, err := host.Hook(windows, Launch{Command: `C:\My bin\roster.exe`}); err == nil {
 		t.Errorf("on Windows a space gave %q", got)
 	}
 	if runtime.GOOS == "windows" {
 		t.Skip("the rest needs sh")
 	}
 	words := []string{"Jo's agents", "$HOME `id` $(id)", `a\b "c"; d & e`, "~", "*", "数据", "#x"}
-	command, err := host.HookCommand(System{}, Launch{Command: "printf", Args: append([]string{`%s\n`}, words...)})
+	command, err := host.Hook(System{}, Launch{Command: "printf", Args: append([]string{`%s\n`}, words...)})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, err := exec.CommandContext(t.Context(), "sh", "-c", command).Output(); err != nil || string(got) != strings.Join(words, "\n")+"\n" {
+	if got, err := exec.CommandContext(t.Context(), "sh", "-c", command.Command).Output(); err != nil || string(got) != strings.Join(words, "\n")+"\n" {
 		t.Errorf("%s printed %q, %v", command, got, err)
+	}
+}
+
+func TestOnWindowsClaudeCodesHookTakesAPathWithASpace(t *testing.T) {
+	host, _ := Find("claude-code")
+	path := filepath.Join(t.TempDir(), "settings.json")
+	for _, step := range []struct {
+		program string
+		args    []string
+		want    string
+	}{
+		{`C:\bin\roster.exe`, nil, `"command": "C:/bin/roster.exe suggest", "timeout"`},
+		{`C:\Jo Ann\roster.exe`, nil, `"command": "C:\\Jo Ann\\roster.exe", "args": ["suggest"], "timeout"`},
+		{`C:\bin\roster.exe`, []string{"--catalog", `D:\a b`}, `"args": ["suggest", "--catalog", "D:\\a b"], "timeout"`},
+		{`C:\bin\roster.exe`, nil, `"command": "C:/bin/roster.exe suggest", "timeout"`},
+	} {
+		hook, err := host.Hook(System{OS: "windows"}, Launch{Command: step.program, Args: append([]string{"suggest"}, step.args...)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, first := range []bool{true, false} {
+			if change, err := host.SetHook(path, hook); err != nil || change.Written != first {
+				t.Fatalf("setting %v gave %+v, %v", hook, change, err)
+			}
+		}
+		if text, _ := os.ReadFile(path); !strings.Contains(string(text), step.want) || len(host.HookPrograms(path)) != 1 {
+			t.Errorf("the file is %s, want one hook, with %s", text, step.want)
+		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"roster/security"
@@ -27,6 +28,7 @@ const serverName = "roster"
 type Host struct {
 	Name    string // as typed after "roster install"
 	Title   string // as its makers write it
+	Program string // its command in a terminal; empty if it has none
 	Restart string // a sentence: how to make it read its file again
 	// NoProject is set if it starts servers in a folder that the user did not choose.
 	NoProject bool
@@ -48,8 +50,9 @@ type System struct {
 }
 
 var (
-	bracedVariable = regexp.MustCompile(`\$\{[^}]+\}`)
-	shellVariable  = regexp.MustCompile(`\$\{[^}]+\}|\$\w+`)
+	bracedVariable   = regexp.MustCompile(`\$\{[^}]+\}`)
+	openCodeVariable = regexp.MustCompile(`\{(env|file):[^}]+\}`)
+	shellVariable    = regexp.MustCompile(`\$\{[^}]+\}|\$\w+`)
 )
 
 // All returns the supported hosts.
@@ -62,18 +65,18 @@ func All() []Host {
 			format:  jsonFormat{servers: "mcpServers", plain: true},
 		},
 		{
-			Name: "claude-code", Title: "Claude Code",
+			Name: "claude-code", Title: "Claude Code", Program: "claude",
 			Restart: "Start a new Claude Code session; /mcp lists its servers.",
 			locate: func(s System) string {
 				return filepath.Join(cmp.Or(s.Getenv("CLAUDE_CONFIG_DIR"), s.Home), ".claude.json")
 			},
 			format:    jsonFormat{servers: "mcpServers", typed: true, plain: true},
-			hook:      &promptHook{claudeSettingsFile, "UserPromptSubmit", 10},
+			hook:      &promptHook{locate: claudeSettingsFile, event: "UserPromptSubmit", timeout: 10, takesArgs: true},
 			variables: bracedVariable,
 			passes:    anyVariable,
 		},
 		{
-			Name: "vscode", Title: "VS Code",
+			Name: "vscode", Title: "VS Code", Program: "code",
 			Restart:   `Run "MCP: List Servers" in VS Code to see its servers.`,
 			locate:    func(s System) string { return filepath.Join(s.appData(), "Code", "User", "mcp.json") },
 			format:    jsonFormat{servers: "servers", typed: true},
@@ -81,7 +84,7 @@ func All() []Host {
 			passes:    anyVariable,
 		},
 		{
-			Name: "cursor", Title: "Cursor",
+			Name: "cursor", Title: "Cursor", Program: "cursor",
 			Restart:   "Restart Cursor.",
 			locate:    func(s System) string { return filepath.Join(s.Home, ".cursor", "mcp.json") },
 			format:    jsonFormat{servers: "mcpServers", typed: true},
@@ -89,26 +92,44 @@ func All() []Host {
 			passes:    anyVariable,
 		},
 		{
-			Name: "codex", Title: "Codex",
+			Name: "codex", Title: "Codex", Program: "codex",
 			Restart: "Start a new Codex session; /mcp lists its servers.",
 			locate: func(s System) string {
 				return filepath.Join(cmp.Or(s.Getenv("CODEX_HOME"), filepath.Join(s.Home, ".codex")), "config.toml")
 			},
 			format:     tomlFormat{},
-			hook:       &promptHook{func(_ System, file string) string { return filepath.Join(filepath.Dir(file), "hooks.json") }, "UserPromptSubmit", 10},
+			hook:       &promptHook{locate: codexHooksFile, event: "UserPromptSubmit", timeout: 10},
 			HookAdvice: " Codex runs it once you have trusted it in /hooks.",
 			passes:     func(name string) bool { return strings.EqualFold(name, "PATH") },
 		},
 		{
-			Name: "gemini", Title: "Gemini CLI",
+			Name: "gemini", Title: "Gemini CLI", Program: "gemini",
 			Restart: "Start Gemini CLI again, in a folder that it trusts; /mcp lists its servers.",
 			locate: func(s System) string {
 				return filepath.Join(cmp.Or(s.Getenv("GEMINI_CLI_HOME"), s.Home), ".gemini", "settings.json")
 			},
 			format:    jsonFormat{servers: "mcpServers"},
-			hook:      &promptHook{func(_ System, file string) string { return file }, "BeforeAgent", 10_000},
+			hook:      &promptHook{locate: func(_ System, file string) string { return file }, event: "BeforeAgent", timeout: 10_000},
 			variables: shellVariable,
 			passes:    func(name string) bool { return !security.IsSecretName(name) },
+		},
+		{
+			Name: "copilot", Title: "Copilot CLI", Program: "copilot",
+			Restart: "Start a new Copilot CLI session; /mcp lists its servers.",
+			locate: func(s System) string {
+				return filepath.Join(cmp.Or(s.Getenv("COPILOT_HOME"), filepath.Join(s.Home, ".copilot")), "mcp-config.json")
+			},
+			format:    jsonFormat{servers: "mcpServers", typed: true},
+			variables: shellVariable,
+			passes:    func(name string) bool { return !security.IsSecretName(name) },
+		},
+		{
+			Name: "opencode", Title: "OpenCode", Program: "opencode",
+			Restart:   "Start OpenCode again.",
+			locate:    openCodeFile,
+			format:    jsonFormat{servers: "mcp", local: true},
+			variables: openCodeVariable,
+			passes:    anyVariable,
 		},
 	}
 }
@@ -135,6 +156,31 @@ func Find(name string) (Host, bool) {
 // File returns the path of the host's configuration file, which need not exist.
 func (h Host) File(s System) string { return h.locate(s) }
 
+// HasSettings reports whether the host has left its file or its folder on this machine.
+func (h Host) HasSettings(s System) bool {
+	path := h.File(s)
+	if folder := filepath.Dir(path); folder != filepath.Clean(s.Home) {
+		path = folder
+	}
+	return exists(path)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// firstExisting returns the first of paths if none exists.
+func firstExisting(paths ...string) string {
+	return paths[max(slices.IndexFunc(paths, exists), 0)]
+}
+
+// openCodeFile is under ~/.config on every system.
+func openCodeFile(s System) string {
+	path := filepath.Join(cmp.Or(s.Getenv("XDG_CONFIG_HOME"), filepath.Join(s.Home, ".config")), "opencode", "opencode.json")
+	return firstExisting(path, path+"c")
+}
+
 // appData returns the folder in which desktop applications keep their settings.
 func (s System) appData() string {
 	switch s.OS {
@@ -152,25 +198,42 @@ func (s System) appData() string {
 // it is the one to edit: a new private copy would hide the servers listed in it.
 func claudeDesktopFile(s System) string {
 	name := filepath.Join("Claude", "claude_desktop_config.json")
-	shared := filepath.Join(s.appData(), name)
-	if s.OS != "windows" {
-		return shared
-	}
-
-	packages := filepath.Join(cmp.Or(s.Getenv("LOCALAPPDATA"), filepath.Join(s.Home, "AppData", "Local")), "Packages")
-	entries, _ := os.ReadDir(packages) // without the folder there is no package
 	var candidates []string
+	for _, private := range s.claudePackages() {
+		candidates = append(candidates, filepath.Join(private, "Roaming", name))
+	}
+	return firstExisting(append(candidates, filepath.Join(s.appData(), name))...)
+}
+
+// LocalAppData returns %LOCALAPPDATA%, and then the folders to which Windows
+// diverts what Claude Desktop and its servers write there. Elsewhere it is empty.
+func (s System) LocalAppData() []string {
+	if s.OS != "windows" {
+		return nil
+	}
+	folders := []string{s.localAppData()}
+	for _, private := range s.claudePackages() {
+		folders = append(folders, filepath.Join(private, "Local"))
+	}
+	return folders
+}
+
+func (s System) localAppData() string {
+	return cmp.Or(s.Getenv("LOCALAPPDATA"), filepath.Join(s.Home, "AppData", "Local"))
+}
+
+// claudePackages returns the private AppData of each Claude Desktop package on Windows.
+func (s System) claudePackages() (folders []string) {
+	if s.OS != "windows" {
+		return nil
+	}
+	packages := filepath.Join(s.localAppData(), "Packages")
+	entries, _ := os.ReadDir(packages) // without the folder there is no package
 	for _, entry := range entries {
 		// The Microsoft Store's package has its publisher's name in front.
 		if strings.HasPrefix(strings.TrimPrefix(entry.Name(), "AnthropicPBC."), "Claude_") {
-			candidates = append(candidates, filepath.Join(packages, entry.Name(), "LocalCache", "Roaming", name))
+			folders = append(folders, filepath.Join(packages, entry.Name(), "LocalCache"))
 		}
 	}
-	candidates = append(candidates, shared)
-	for _, path := range candidates {
-		if _, err := os.Stat(path); err == nil {
-			return path
-		}
-	}
-	return candidates[0]
+	return folders
 }

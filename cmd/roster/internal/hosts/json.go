@@ -14,6 +14,7 @@ import (
 type jsonFormat struct {
 	servers string // the top-level key that holds the servers
 	typed   bool   // an entry says "type": "stdio"
+	local   bool   // an entry is OpenCode's: "type": "local", and one list of command and arguments
 	plain   bool   // the host itself takes no comments or trailing commas
 }
 
@@ -35,6 +36,23 @@ func (f jsonFormat) read(text string) (*Registration, error) {
 		return nil, nil
 	}
 
+	standard := last.Clone()
+	standard.Standardize()
+	decode := decodeEntry
+	if f.local {
+		decode = decodeLocalEntry
+	}
+	r, err := decode(standard.Pack())
+	if err != nil {
+		return nil, fmt.Errorf("in %s, %w", strings.Join(path, "."), err)
+	}
+	if f.plain && !found[0].IsStandard() {
+		r.Warning = "the file has comments or trailing commas, and this host reads only plain JSON"
+	}
+	return r, nil
+}
+
+func decodeEntry(data []byte) (*Registration, error) {
 	var entry struct {
 		Command  string                     `json:"command"`
 		Args     []string                   `json:"args"`
@@ -43,10 +61,8 @@ func (f jsonFormat) read(text string) (*Registration, error) {
 		URL      string                     `json:"url"`
 		HTTPURL  string                     `json:"httpUrl"`
 	}
-	standard := last.Clone()
-	standard.Standardize()
-	if err := json.Unmarshal(standard.Pack(), &entry); err != nil {
-		return nil, fmt.Errorf("in %s, command should be a string, args a list of strings and env an object: %w", strings.Join(path, "."), err)
+	if err := json.Unmarshal(data, &entry); err != nil {
+		return nil, fmt.Errorf("command should be a string, args a list of strings and env an object: %w", err)
 	}
 	r := &Registration{
 		Launch:   Launch{Command: entry.Command, Args: entry.Args},
@@ -57,8 +73,22 @@ func (f jsonFormat) read(text string) (*Registration, error) {
 	for name, value := range entry.Env {
 		r.Env[name] = hujson.Literal(value).String() // VS Code allows numbers
 	}
-	if f.plain && !found[0].IsStandard() {
-		r.Warning = "the file has comments or trailing commas, and this host reads only plain JSON"
+	return r, nil
+}
+
+func decodeLocalEntry(data []byte) (*Registration, error) {
+	entry := struct {
+		Command []string          `json:"command"`
+		Env     map[string]string `json:"environment"`
+		Enabled bool              `json:"enabled"`
+		URL     string            `json:"url"`
+	}{Enabled: true}
+	if err := json.Unmarshal(data, &entry); err != nil {
+		return nil, fmt.Errorf("command should be a list of strings, and environment an object of strings: %w", err)
+	}
+	r := &Registration{Env: entry.Env, Disabled: !entry.Enabled, Remote: entry.URL != ""}
+	if len(entry.Command) > 0 {
+		r.Command, r.Args = entry.Command[0], entry.Command[1:]
 	}
 	return r, nil
 }
@@ -69,6 +99,9 @@ func (f jsonFormat) put(text string, launch Launch) (string, error) {
 	}
 	type field struct{ key, value string }
 	fields := []field{{"command", quote(launch.Command)}, {"args", quoteList(launch.Args)}}
+	if f.local {
+		fields = []field{{"type", quote("local")}, {"command", quoteList(append([]string{launch.Command}, launch.Args...))}}
+	}
 	if f.typed {
 		fields = slices.Insert(fields, 0, field{"type", quote("stdio")})
 	}
