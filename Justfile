@@ -32,6 +32,10 @@ test-model:
     go test -exec "$tools/qemu/bin/qemu-execve-aarch64" ./search/meaning/internal/{kernel,bert}
     go test -exec "$tools/qemu/bin/qemu-execve-aarch64" -count=1 -short -v -run RealModel ./search/meaning
 
+# Build offline with real Gradle, through its wrapper, in the sandbox
+test-gradle:
+    tools=$(.ci/tools sandbox gradle) && ROSTER_TOOLS=$tools ROSTER_TEST_GRADLE=$tools/gradle go test -count=1 -v -timeout 30m -run RealGradle ./security/sandbox
+
 # Check formatting, vet for all three systems, and run golangci-lint
 lint:
     #!/usr/bin/env bash
@@ -57,7 +61,7 @@ fuzz time="5m":
 
 # Measure ranking, speed and memory beside peers
 bench *flags:
-    ROSTER_TOOLS=$(.ci/tools npm model onnx) go run -C cmd/roster-bench . "$@"
+    ROSTER_TOOLS=$(.ci/tools npm sandbox model onnx) go run -C cmd/roster-bench . "$@"
 
 # Test against real hosts, coding CLIs, MCP clients and llama-server
 e2e *flags:
