@@ -24,7 +24,7 @@ type mount struct {
 // confineWithBubblewrap keeps to old options, since distributions lag.
 func confineWithBubblewrap(sh *Shell, shares []share, _ string) (proc.Spec, error) {
 	args := []string{"--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session", "--proc", "/proc", "--dev", "/dev"}
-	hidden := append(sh.hidden(), sockets(sh.folders.Copy, sh.folders.Temp)...)
+	hidden := append(sh.hidden(), sockets(sh.folders.Copy, sh.folders.Temp, sh.home.Name())...)
 	var made []mount
 	for _, m := range sh.mounts(shares, hidden) {
 		var parent mount

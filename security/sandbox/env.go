@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -62,15 +61,15 @@ func (sh *Shell) environment() []string {
 			path = append(path, folder)
 		}
 	}
-	home, tmp := sh.folders.Home, "/tmp"
+	home := sh.folders.Home
 	if !sh.sandbox.mounts {
-		home, tmp = sh.home.Name(), sh.tmp.Name()
+		home = sh.home.Name()
 		if len(sources) > 0 {
 			env = append(env, "PYTHONPATH="+strings.Join(sources, ":"))
 		}
 	}
-	return append(security.ChildEnv(env),
-		"PATH="+strings.Join(path, ":"), "HOME="+home, "TMPDIR="+tmp, "TERM=dumb", "NO_COLOR=1",
+	return append(slices.Concat(security.ChildEnv(env), cacheEnvironment(home), sh.gradleEnvironment(home), sh.appleEnvironment()),
+		"PATH="+strings.Join(path, ":"), "HOME="+home, "TMPDIR="+sh.tmpDir(), "TERM=dumb", "NO_COLOR=1",
 		"CARGO_NET_OFFLINE=true", "UV_OFFLINE=1", "UV_NO_SYNC=1", "npm_config_update_notifier=false",
 		"GIT_DISCOVERY_ACROSS_FILESYSTEM=1", // the repository may be above the copy's mount
 	)
@@ -82,11 +81,8 @@ func isVenv(folder string) bool { return exists(filepath.Join(folder, "pyvenv.cf
 // project which a Python environment imports from.
 func (sh *Shell) editableSources(venv string) []string {
 	var sources []string
-	files := os.DirFS(venv)
-	lists, _ := fs.Glob(files, "lib/*/site-packages/*.pth") // the pattern is valid
-	for _, list := range lists {
-		content, _ := fs.ReadFile(files, list) // Python passes over an unreadable one too
-		for line := range strings.Lines(string(content)) {
+	for _, list := range glob(venv, "lib/*/site-packages/*.pth") {
+		for line := range strings.Lines(readSettings(list)) {
 			line = strings.TrimSpace(line)
 			if strings.HasPrefix(line, "import __editable__") { // setuptools, for packages at the top
 				line = sh.folders.Real

@@ -24,6 +24,15 @@ func parents(path string) []string {
 	return folders
 }
 
+// parentsOf lists the folders above an absolute path, the innermost first.
+func parentsOf(path string) []string {
+	var folders []string
+	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
+		folders = append(folders, dir)
+	}
+	return folders
+}
+
 func isDir(root *os.Root, path string) bool {
 	info, err := root.Lstat(path)
 	return err == nil && info.IsDir()

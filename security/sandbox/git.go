@@ -5,6 +5,8 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // narrowIndex prints a copy of the index in which each file outside the working
@@ -29,4 +31,22 @@ func (sh *Shell) narrowGitIndex(ctx context.Context) error {
 	}
 	sh.gitIndex = filepath.Join(sh.folders.Temp, "index")
 	return os.WriteFile(sh.gitIndex, index.Bytes(), 0o600)
+}
+
+// gitSettings is git's own file of settings, in the commands' home folder.
+const gitSettings = ".config/git/config"
+
+// configureLFS stands in for the user's settings, which commands are not shown.
+// Without the filter git takes each LFS file for changed, and the filter fails
+// unless it has somewhere to write other than .git.
+func (sh *Shell) configureLFS() error {
+	if !slices.ContainsFunc(sh.searchPath(), func(bin string) bool { return exists(filepath.Join(bin, "git-lfs")) }) {
+		return nil
+	}
+	storage := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(filepath.Join(sh.tmpDir(), "git-lfs"))
+	settings := "[filter \"lfs\"]\n\tprocess = git-lfs filter-process\n\trequired = true\n[lfs]\n\tstorage = \"" + storage + "\"\n"
+	if err := vacate(sh.home, gitSettings); err != nil {
+		return err
+	}
+	return sh.home.WriteFile(gitSettings, []byte(settings), 0o600)
 }

@@ -91,13 +91,13 @@ func newWorld(t *testing.T, k kind) *world {
 	w.Home = filepath.Join(w.root, "home")
 	w.state = filepath.Join(w.Home, ".local/state/roster")
 	w.Real, w.Copy, w.Temp = filepath.Join(w.Home, "it's[a]shop"), filepath.Join(w.state, "run/copy"), filepath.Join(w.state, "run/temp")
-	w.Hidden, w.Scratch = []string{w.state}, shortTempDir(t)
+	w.Hidden, w.Scratch, w.Caches = []string{w.state}, shortTempDir(t), filepath.Join(w.state, "caches")
 	for _, dir := range []string{w.Real, w.Copy, w.Temp} {
 		w.must(os.MkdirAll(dir, 0o700))
 	}
 	path := os.Getenv("PATH")
 	if tools := os.Getenv("ROSTER_TOOLS"); tools != "" {
-		path = strings.Join(under(tools, "sandbox/bin", "node/bin", "python/bin", "npm/srt/node_modules/.bin"), ":") + ":" + path
+		path = strings.Join(under(tools, "sandbox/bin", "git-lfs/bin", "node/bin", "python/bin", "npm/srt/node_modules/.bin"), ":") + ":" + path
 	}
 	w.sandbox = &Sandbox{kind: k, environ: []string{"HOME=" + w.Home, "PATH=" + path}}
 	w.sandbox.path = w.need(k.program)
@@ -176,9 +176,28 @@ func (w *world) open() *Shell {
 		var err error
 		w.shell, err = w.sandbox.Open(w.Folders)
 		w.must(err)
-		w.Cleanup(w.shell.Close)
+		shell := w.shell
+		w.Cleanup(func() { w.must(shell.Close()) })
 	}
 	return w.shell
+}
+
+// nextRun throws the copy away, and makes another at a new path.
+func (w *world) nextRun() {
+	w.Helper()
+	if w.shell != nil {
+		w.must(w.shell.Close())
+	}
+	w.anotherCopy()
+}
+
+// anotherCopy moves on to a new copy, and leaves the last one's Shell as it is.
+func (w *world) anotherCopy() {
+	w.Helper()
+	run, err := os.MkdirTemp(w.state, "run")
+	w.must(err)
+	w.shell, w.Copy, w.Temp = nil, filepath.Join(run, "copy"), filepath.Join(run, "temp")
+	w.must(errors.Join(os.CopyFS(w.Copy, os.DirFS(w.Real)), os.Mkdir(w.Temp, 0o700)))
 }
 
 func (w *world) run(command string) (string, int) {

@@ -28,10 +28,8 @@ func (w *world) failsThenPasses(command, file string) {
 }
 
 func TestGoModule(t *testing.T) {
-	temp := shortTempDir(t) // one build cache, since filling it takes most of the time
 	eachSandbox(t, func(w *world) {
 		w.need("go")
-		w.Temp = temp
 		var archive bytes.Buffer
 		files := zip.NewWriter(&archive)
 		file, err := files.Create("example.com/dep@v1.0.0/dep.go")
@@ -159,4 +157,22 @@ func TestWhatOthersWriteInIgnoredFoldersStays(t *testing.T) {
 		w.shell.Close()
 		w.outside(w.Copy, "grep new local/a; grep new .venv/mine")
 	})
+}
+
+func TestGitLFS(t *testing.T) {
+	for _, scope := range []string{"", "--local"} {
+		t.Run("install"+scope, func(t *testing.T) {
+			eachSandbox(t, func(w *world) {
+				w.need("git-lfs")
+				w.project("a.bin", "\x00a", "b.bin", "\x00b", ".gitattributes", "*.bin filter=lfs diff=lfs merge=lfs -text\n")
+				w.outside(w.Real, "git init -q; git lfs install "+scope+"; git add .; git -c user.name=a -c user.email=a@example.com commit -qm first")
+				w.write(w.Copy, "b.bin", "\x00c")
+				w.Shared = []string{".git"}
+				w.unchanged(w.Real)
+				if out := w.ok("git status --short; git diff --name-only"); out != " M b.bin\nb.bin\n" {
+					w.Errorf("output = %q", out)
+				}
+			})
+		})
+	}
 }

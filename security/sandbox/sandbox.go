@@ -1,6 +1,7 @@
 // Package sandbox runs shell commands confined to a copy of a project.
 //
-// A command writes only to the copy and a temporary folder. It reads those, the
+// A command writes only to the copy and to temporary and home folders of its
+// own, where build caches last from one use to the next. It reads those, the
 // system's programs, toolchains and package caches, and what the caller lists.
 // It has no network, secret variable or socket of the user's, and ends with all
 // its children. Bubblewrap does the confining on Linux, and Anthropic's srt
@@ -32,6 +33,8 @@ type Sandbox struct {
 	kind
 	path    string
 	environ []string
+
+	appleFolders []string // on macOS, the user's own temporary, cache and data folders
 }
 
 // A kind is one confining program.
@@ -73,6 +76,11 @@ func Find(ctx context.Context, environ []string) (*Sandbox, error) {
 		}
 		installed = true
 		s := &Sandbox{kind: k, path: path, environ: environ}
+		if runtime.GOOS == "darwin" {
+			if s.appleFolders, err = findAppleFolders(ctx); err != nil {
+				return nil, err
+			}
+		}
 		if err = s.probe(ctx); err == nil {
 			return s, nil
 		}
@@ -158,7 +166,7 @@ func (s *Sandbox) Limits() []string {
 		"The project's original path cannot be used, and git works only where the project is the top of a repository without submodules.",
 	}
 	if runtime.GOOS == "darwin" {
-		limits = append(limits, "Commands cannot listen on or connect to localhost, so tests that do will fail.")
+		limits = append(limits, "Commands cannot listen on or connect to localhost, so Gradle and tests that do will fail.")
 	}
 	return limits
 }

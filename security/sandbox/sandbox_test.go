@@ -39,7 +39,6 @@ func TestOutputAndStatus(t *testing.T) {
 
 func TestToolchainsAreFoundOnAShortPath(t *testing.T) {
 	eachSandbox(t, func(w *world) {
-		const reader = "#!/bin/sh\ncat \"$(dirname \"$0\")/../%s\"\n"
 		w.write(w.Home, ".nvm/versions/node/v1.0.0/bin/tool-a", fmt.Sprintf(reader, "lib/a"), ".nvm/versions/node/v1.0.0/lib/a", "a",
 			".cargo", "-> ../disk/cargo", "../disk/cargo/bin/tool-b", "#!/bin/sh\ncat ~/.cargo/registry/b\n", "../disk/cargo/registry/b", "b",
 			"sdk/bin/tool-c", fmt.Sprintf(reader, "pkg/tool/c"), "sdk/pkg/tool/c", "c",

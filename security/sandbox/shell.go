@@ -23,8 +23,12 @@ type Folders struct {
 	// Real is the project, which commands can never change.
 	Real string
 	// Temp is an existing private folder outside Copy. It keeps the commands'
-	// temporary files and build caches, and the caller removes it.
+	// temporary files, and the caller removes it.
 	Temp string
+	// Caches is where build caches last from one Shell on Real to the next. It
+	// serves all projects, is made if need be, and should be inside a Hidden
+	// folder. If it is empty or cannot be used, builds start cold.
+	Caches string
 	// Scratch is a private folder outside Copy and with a short path, for srt's
 	// sockets. The caller removes it. If it is empty, the temporary folder serves.
 	Scratch string
@@ -53,7 +57,9 @@ type Shell struct {
 	folders Folders // with links resolved in Copy, Real, Temp and Home
 	turn    chan struct{}
 
-	copy, home, tmp *os.Root          // all that commands can write
+	copy, home, tmp *os.Root          // what commands can write
+	apple           []*os.Root        // and on macOS these, of which tmp is the first
+	lease           *lease            // of home, if it lasts
 	reads           []string          // shown read-only, links resolved
 	aliases         map[string]string // other paths to those, to Real and to Home
 
@@ -102,15 +108,36 @@ func (s *Sandbox) Open(f Folders) (*Shell, error) {
 	sh.folders, sh.goEnv = f, readGoEnv(s.environ, f.Home)
 	sh.chooseReads()
 
-	var errCopy, errHome, errTmp error
-	sh.copy, errCopy = os.OpenRoot(f.Copy)
-	sh.home, errHome = makeRoot(filepath.Join(f.Temp, "home"))
-	sh.tmp, errTmp = makeRoot(filepath.Join(f.Temp, "tmp"))
-	if err := cmp.Or(errCopy, errHome, errTmp); err != nil {
-		sh.Close()
-		return nil, fmt.Errorf("opening the sandbox: %w", err)
+	if err := sh.openRoots(); err != nil {
+		return nil, fmt.Errorf("opening the sandbox: %w", errors.Join(err, sh.Close()))
 	}
 	return sh, nil
+}
+
+// openRoots opens the folders that commands can write.
+func (sh *Shell) openRoots() error {
+	f := sh.folders
+	home, tmp := filepath.Join(f.Temp, "home"), filepath.Join(f.Temp, "tmp")
+	if err := sh.makeAppleFolders(); err != nil {
+		return err
+	} else if sh.apple != nil {
+		tmp = sh.apple[0].Name() // its short path also leaves room for a socket's name
+	}
+	if f.Caches != "" {
+		if sh.lease, _ = takeLease(f); sh.lease != nil { // without one, builds are only slower
+			home = sh.lease.home()
+		}
+	}
+	var errCopy, errHome, errTmp error
+	sh.copy, errCopy = os.OpenRoot(f.Copy)
+	sh.home, errHome = makeRoot(home)
+	sh.tmp, errTmp = makeRoot(tmp)
+	return cmp.Or(errCopy, errHome, errTmp)
+}
+
+// writable lists the folders that commands can write.
+func (sh *Shell) writable() []*os.Root {
+	return append([]*os.Root{sh.copy, sh.home, sh.tmp}, sh.apple...)
 }
 
 func makeRoot(path string) (*os.Root, error) {
@@ -120,15 +147,27 @@ func makeRoot(path string) (*os.Root, error) {
 	return os.OpenRoot(path)
 }
 
-// Close waits for a running command, and releases the folders.
-func (sh *Shell) Close() {
+// Close waits for a running command, keeps the build caches, and releases the
+// folders. The copy must still be there.
+func (sh *Shell) Close() (err error) {
 	sh.turn <- struct{}{}
 	defer func() { <-sh.turn }()
-	for _, root := range []*os.Root{sh.copy, sh.home, sh.tmp} {
+	roots := sh.writable()
+	switch {
+	case sh.lease == nil:
+	case slices.Contains(roots, nil) || sh.checkRoots() != nil:
+		err = sh.lease.lock.Close() // with no receipt, the next Shell starts afresh
+	default:
+		err = sh.lease.end(sh.home, sh.folders)
+	}
+	for _, root := range roots {
 		if root != nil {
 			root.Close()
 		}
 	}
+	err = errors.Join(err, sh.removeAppleFolders())
+	sh.lease, sh.apple = nil, nil
+	return err
 }
 
 // Run runs command with bash, or sh where there is none, and returns its exit
@@ -150,7 +189,7 @@ func (sh *Shell) Run(ctx context.Context, command string, out io.Writer) (status
 		return 0, err
 	}
 	if !sh.prepared {
-		if err := cmp.Or(sh.narrowGitIndex(ctx), sh.prepare(ctx, out)); err != nil {
+		if err := cmp.Or(sh.linkGradle(), sh.configureLFS(), sh.narrowGitIndex(ctx), sh.prepare(ctx, out)); err != nil {
 			return 0, cmp.Or(context.Cause(ctx), fmt.Errorf("preparing the copy for commands: %w", err))
 		}
 		sh.prepared = true
@@ -213,10 +252,18 @@ func (sh *Shell) workdir() string {
 	return sh.folders.Copy
 }
 
+// tmpDir returns the path at which commands see their temporary folder.
+func (sh *Shell) tmpDir() string {
+	if sh.sandbox.mounts {
+		return "/tmp"
+	}
+	return sh.tmp.Name()
+}
+
 // checkRoots refuses a writable folder that is no longer the one opened. On
 // macOS a command can replace one with a link.
 func (sh *Shell) checkRoots() error {
-	for _, root := range []*os.Root{sh.copy, sh.home, sh.tmp} {
+	for _, root := range sh.writable() {
 		opened, err := root.Stat(".")
 		if err != nil {
 			return err

@@ -32,16 +32,23 @@ type srtSettings struct {
 	} `json:"filesystem"`
 }
 
-// An srtPath is a path that srt will not read as a pattern.
-type srtPath struct {
-	Path    string `json:"path"`
-	Literal bool   `json:"literal"`
+// An srtPath is a pattern, or else a path that srt will not read as one.
+type srtPath struct{ pattern, path string }
+
+func (p srtPath) MarshalJSON() ([]byte, error) {
+	if p.pattern != "" {
+		return json.Marshal(p.pattern)
+	}
+	return json.Marshal(struct {
+		Path    string `json:"path"`
+		Literal bool   `json:"literal"`
+	}{p.path, true})
 }
 
 func srtPaths(lists ...[]string) []srtPath {
 	paths := []srtPath{}
 	for _, path := range slices.Concat(lists...) {
-		paths = append(paths, srtPath{path, true})
+		paths = append(paths, srtPath{path: path})
 	}
 	return paths
 }
@@ -50,7 +57,10 @@ func confineWithSRT(sh *Shell, shares []share, scratch string) (proc.Spec, error
 	if err := sh.furnishHome(); err != nil {
 		return proc.Spec{}, err
 	}
-	writable := []string{sh.folders.Copy, sh.home.Name(), sh.tmp.Name()}
+	var writable []string
+	for _, root := range sh.writable() {
+		writable = append(writable, root.Name())
+	}
 	denied, err := sh.userFolders()
 	if err != nil {
 		return proc.Spec{}, err
@@ -62,6 +72,9 @@ func confineWithSRT(sh *Shell, shares []share, scratch string) (proc.Spec, error
 	// On macOS a denial inside an allowed folder beats every allowance inside
 	// it, so only what a denial covers is allowed again.
 	readable = slices.DeleteFunc(readable, func(path string) bool { return !insideAny(denied, path) })
+	if runtime.GOOS == "darwin" {
+		readable = append(readable, sh.linksOnTheWay()...)
+	}
 	// Whatever the settings, srt opens this folder to every sandbox.
 	common := resolve([]string{"/tmp/claude"})
 
@@ -69,6 +82,9 @@ func confineWithSRT(sh *Shell, shares []share, scratch string) (proc.Spec, error
 	settings.Network.AllowedDomains, settings.Network.DeniedDomains = []string{}, []string{"*"}
 	settings.Network.AllowUnixSockets = []string{sh.tmp.Name()}
 	settings.Filesystem.DenyRead = srtPaths(denied, sh.hidden(), common)
+	if runtime.GOOS == "darwin" { // commands share /dev with the user, whose typing they could read
+		settings.Filesystem.DenyRead = append(settings.Filesystem.DenyRead, srtPath{pattern: "/dev/ttys*"})
+	}
 	settings.Filesystem.AllowRead = srtPaths(readable, writable)
 	settings.Filesystem.AllowWrite = srtPaths(writable)
 	settings.Filesystem.DenyWrite = srtPaths(common)
@@ -99,7 +115,7 @@ func (sh *Shell) userFolders() ([]string, error) {
 		}
 	}
 	f := sh.folders
-	for _, path := range resolve([]string{"/private/tmp", "/private/var/tmp", "/private/var/folders", "/private/var/root", f.Home, f.Real}) {
+	for _, path := range resolve(append(under("/private", "tmp", "var/tmp", "var/folders", "var/root", "var/mail", "var/log"), f.Home, f.Real)) {
 		if !insideAny(folders, path) {
 			folders = append(folders, path)
 		}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -37,6 +38,9 @@ var toolchains = []struct {
 	{"JAVA_HOME", "", nil},
 	{"SDKMAN_DIR", ".sdkman", []string{"candidates"}},
 	{"DOTNET_ROOT", "", nil},
+	{"ANDROID_HOME", "", androidSDK.parts},
+	{"", ".jdks", nil},
+	{"", ".yarn", []string{"berry/cache"}},
 	{"", ".m2", []string{"repository", "wrapper"}},
 	{"", ".nuget", []string{"packages"}},
 	{"", ".bun", []string{"bin", "install"}},
@@ -44,7 +48,7 @@ var toolchains = []struct {
 	{"", ".local", []string{"lib", "pipx/venvs"}},
 	{"", ".local/share", []string{"uv/python", "uv/tools", "pipx/venvs", "fnm", "virtualenvs"}},
 	{"", ".cache", []string{"node/corepack", "pypoetry/virtualenvs", "ms-playwright"}},
-	{"", "Library", []string{"pnpm", "Python", "Application Support/fnm", "Caches/pypoetry/virtualenvs", "Caches/ms-playwright"}},
+	{"", "Library", []string{"pnpm", "Python", "Java/JavaVirtualMachines", "Application Support/fnm", "Caches/pypoetry/virtualenvs", "Caches/ms-playwright"}},
 	{"", ".", []string{".tool-versions", ".npm-global", "miniconda3", "miniforge3", "anaconda3", ".conda/envs"}},
 }
 
@@ -62,7 +66,9 @@ var credentials = []string{
 }
 
 // systemCredentials are readable when the server runs as root.
-var systemCredentials = []string{"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private"}
+var systemCredentials = []string{
+	"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private", "/Library/Keychains",
+}
 
 // searchPath lists the folders that may hold programs, the server's PATH first.
 func (sh *Shell) searchPath() []string {
@@ -76,7 +82,7 @@ func (sh *Shell) searchPath() []string {
 
 // toolFolders lists the toolchains and package caches that there may be.
 func (sh *Shell) toolFolders() []string {
-	var folders []string
+	folders := slices.Collect(maps.Values(sh.gradleDownloads()))
 	for _, t := range toolchains {
 		roots := filepath.SplitList(sh.setting(t.variable))
 		if len(roots) == 0 && t.folder != "" {
@@ -99,7 +105,19 @@ func (sh *Shell) toolFolders() []string {
 			folders = append(folders, parent)
 		}
 	}
-	return slices.DeleteFunc(folders, func(folder string) bool { return !filepath.IsAbs(folder) })
+	return slices.DeleteFunc(folders, func(folder string) bool { return !filepath.IsAbs(folder) || sh.isProjectsChoice(folder) })
+}
+
+// isProjectsChoice reports whether the project decides where path leads, as it
+// does for a folder of its own on PATH. A Python environment that the user has
+// activated is the user's choice.
+func (sh *Shell) isProjectsChoice(path string) bool {
+	for _, resolved := range resolve([]string{path}) {
+		if isVenv(resolved) || filepath.Base(resolved) == "bin" && isVenv(filepath.Dir(resolved)) {
+			return false
+		}
+	}
+	return slices.ContainsFunc(resolve(parentsOf(path)), func(dir string) bool { return inside(sh.folders.Real, dir) })
 }
 
 // chooseReads decides what is shown read-only. What lies in the project is left
@@ -107,20 +125,28 @@ func (sh *Shell) toolFolders() []string {
 func (sh *Shell) chooseReads() {
 	f := sh.folders
 	hidden := resolve(f.Hidden)
-	show := func(paths []string, refused func(string) bool) {
-		for _, path := range paths {
-			resolved, err := filepath.EvalSymlinks(path)
-			if err == nil && !refused(resolved) && !insideAny([]string{f.Real, f.Copy}, resolved) {
-				sh.reads = append(sh.reads, resolved)
-				sh.alias(path, resolved)
-			}
-		}
-	}
-	show(systemFolders, func(path string) bool { return path == f.Home || insideAny(hidden, path) })
-	show(sh.toolFolders(), func(path string) bool { return inside(path, f.Home) || insideAny(hidden, path) })
-	show(f.Reads, func(path string) bool { return slices.Contains(hidden, path) })
+	sh.show(systemFolders, func(path string) bool { return path == f.Home || insideAny(hidden, path) })
+	sh.show(sh.toolFolders(), sh.isPrivate)
+	sh.followProject()
+	sh.show(f.Reads, func(path string) bool { return slices.Contains(hidden, path) })
 	slices.Sort(sh.reads)
 	sh.reads = slices.Compact(sh.reads)
+}
+
+// show adds those of paths that exist and, with links resolved, are not refused.
+func (sh *Shell) show(paths []string, refused func(resolved string) bool) {
+	for _, path := range paths {
+		resolved, err := filepath.EvalSymlinks(path)
+		if err == nil && !refused(resolved) && !insideAny([]string{sh.folders.Real, sh.folders.Copy}, resolved) {
+			sh.reads = append(sh.reads, resolved)
+			sh.alias(path, resolved)
+		}
+	}
+}
+
+// isPrivate reports whether path holds the home folder, or is hidden.
+func (sh *Shell) isPrivate(path string) bool {
+	return inside(path, sh.folders.Home) || insideAny(resolve(sh.folders.Hidden), path)
 }
 
 func (sh *Shell) alias(path, resolved string) {
