@@ -34,17 +34,17 @@ type Trust struct {
 	Undecided error
 }
 
-// Trust returns the verdict on one of the store's agents. From a source without
+// Trust returns the verdict on one of the store's agents, with any skills added. From a source without
 // manifests it reads only the agent's file. It hashes a file again only when that has changed.
 //
 // A manifest has one checksum for a whole index, so when an index differs no
 // entry in it can be told from an edited one, and all count as modified.
-func (s *Store) Trust(a *Agent) Trust {
+func (s *Store) Trust(a *Agent, added ...*Skill) Trust {
 	if a.origin == nil {
 		return Trust{Integrity: Unlisted, Guarded: a.Guarded}
 	}
 	t := Trust{Integrity: Verified, Guarded: a.Guarded || a.guardedOnDisk()}
-	for _, f := range s.trustedFiles(a) {
+	for _, f := range s.trustedFiles(a, added...) {
 		if t.Undecided = cmp.Or(t.Undecided, f.origin.vfa.Unreadable[f.path]); t.Integrity == Modified {
 			continue
 		}
@@ -89,7 +89,7 @@ type trustedFile struct {
 }
 
 // trustedFiles lists the files of a's verdict, the most telling first.
-func (s *Store) trustedFiles(a *Agent) []trustedFile {
+func (s *Store) trustedFiles(a *Agent, added ...*Skill) []trustedFile {
 	files := []trustedFile{{sourceFile{a.origin, a.Path}, a.file, "the agent's own file", true}}
 	add := func(o *origin, role string, paths ...string) {
 		for _, name := range paths {
@@ -97,8 +97,12 @@ func (s *Store) trustedFiles(a *Agent) []trustedFile {
 		}
 	}
 	var skillSources []*origin
+	skills := slices.Clone(added)
 	for _, link := range s.skillsOf(a) {
-		skill, role := link.Skill, fmt.Sprintf("a file of the skill %q", link.Skill.ID)
+		skills = append(skills, link.Skill)
+	}
+	for _, skill := range skills {
+		role := fmt.Sprintf("a file of the skill %q", skill.ID)
 		served, listed := []skillFile{{name: format.SkillFile, at: skill.file}}, skill.origin.vfa.ListedUnder(path.Dir(skill.Path))
 		if len(listed) > 0 {
 			if all, _, err := skill.files(); err == nil { // else the listed files show what is missing

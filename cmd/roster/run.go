@@ -36,12 +36,13 @@ With no runner, nothing is run and the agent's brief is printed.`,
 			if request.Task, err = a.readTask(args[1:]); err != nil {
 				return err
 			}
-			request.ID = args[0]
+			request.ID, request.ByPerson = args[0], true
 			return a.run(command.Context(), request, asJSON)
 		},
 	}
 	command.Flags().StringVar(&request.Access, "access", "", "`read` (the default); propose, to work in a copy; or edit")
 	command.Flags().StringVar(&request.Diff, "diff", "", "show the agent the change `REV`: uncommitted, staged, main, A..B")
+	command.Flags().StringArrayVar(&request.Skills, "skill", nil, "add the skill `ID` to the agent's own; repeatable")
 	command.Flags().BoolVar(&asJSON, "json", false, "print the run's structured result when it ends, and stream nothing")
 	command.Flags().StringVar(&request.ContinueRun, "continue", "", "send the task as a follow-up to `RUN`: an id, its start, or last")
 	return command

@@ -49,7 +49,7 @@ Never print [REDACTED].
 
 # Skills
 
-Where your instructions name a skill, or a file of one, they mean these. To read a skill that is not included here, call get_skill with its id. For one of its other files, pass file too.
+Where your instructions name a skill, or a file of one, they mean these. To read a skill that is not included here, call get_skill with its id. For one of its other files, pass file too. To run its scripts, use the folder that get_skill gives.
 
 ## Skill: huge (not included)
 Too long.

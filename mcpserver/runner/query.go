@@ -65,6 +65,17 @@ func (m *Manager) Cancel(ctx context.Context, id string) (Run, error) {
 	return run, err
 }
 
+// AddedSkills returns the ids of the skills that a run was given beside its
+// agent's own, or nil if there is no such run.
+func (m *Manager) AddedSkills(id string) []string {
+	if run := m.inMemory(id); run != nil {
+		record, _, _ := run.State()
+		return record.Skills
+	}
+	record, _ := m.history.Load(id) // Start says what is wrong with it
+	return record.Skills
+}
+
 // IDs lists the runs of any server on this state folder, newest first.
 func (m *Manager) IDs() []string {
 	ids := m.history.Store.IDs()

@@ -35,6 +35,7 @@ type (
 	Agent         = plan.Agent
 	Tools         = plan.Tools
 	Skill         = backend.Skill
+	SkillFile     = backend.SkillFile
 	ApprovalError = plan.ApprovalError
 	Run           = history.Run
 	Status        = history.Status

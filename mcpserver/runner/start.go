@@ -77,6 +77,9 @@ func (m *Manager) newRun(p *plan.Plan) (*admitted, context.Context) {
 		Title: security.Shorten(firstLine, maxTitleBytes), Task: security.Shorten(task, maxRecapTaskBytes),
 		Earlier: p.Earlier.ID, Proposal: p.Proposal, InCopy: p.InCopy(),
 	}
+	for _, skill := range p.Agent.AddedSkills {
+		record.Skills = append(record.Skills, clean(skill))
+	}
 	if p.Diff != nil {
 		record.Diff = clean(p.Diff.What)
 	}

@@ -44,7 +44,7 @@ func (s *Service) question(r runner.Request, refusal error) Question {
 }
 
 func fingerprint(r runner.Request) [sha256.Size]byte {
-	return sha256.Sum256(fmt.Appendf(nil, "%q", []string{
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q", r.Agent.AddedSkills, []string{
 		r.Agent.Qualified, r.Agent.Prompt, r.Agent.SecurityNotes, r.Task, r.Runner, r.Workdir, r.Access, r.ContinueRun, r.Diff,
 	}))
 }
@@ -55,6 +55,7 @@ func questionFor(r runner.Request) string {
 	var d render.Document
 	d.Line("%s (%s) is a guarded agent: it may act on live systems. Let it carry out this task?\n", r.Agent.Name, r.Agent.ID)
 	d.Field("Security notes", r.Agent.SecurityNotes)
+	d.Field("Added skills", r.Agent.AddedSkills...)
 	d.Field("Access", cmp.Or(r.Access, "read"))
 	d.Field("Runner", r.Runner)
 	d.Field("Folder", security.Shorten(r.Workdir, params.MaxPathBytes))

@@ -27,6 +27,7 @@ type Skill struct {
 	Summary   string            `json:"summary"`
 	Provider  string            `json:"provider"`
 	Source    string            `json:"source"`
+	Folder    string            `json:"folder,omitempty"`
 	File      string            `json:"file,omitempty"`
 	Files     []string          `json:"files"`
 	UsedBy    []string          `json:"used_by"`
@@ -63,6 +64,7 @@ func (s *Service) Skill(in SkillRequest) (Skill, error) {
 		Summary:   skill.Summary,
 		Provider:  skill.Provider,
 		Source:    skill.Source,
+		Folder:    skill.Folder(),
 		File:      in.File,
 		Files:     render.OrEmpty(files),
 		UsedBy:    agentIDs(snap.AgentsWithSkill(skill.ID)),
@@ -80,6 +82,7 @@ func (out Skill) Markdown() string {
 	d.Field("id", out.ID)
 	d.Field("provider", out.Provider)
 	d.Field("source", out.Source)
+	d.Field("folder", out.Folder)
 	d.Field("files", out.Files...)
 	d.Field("used by", out.UsedBy...)
 	d.Field("integrity", string(out.Integrity))

@@ -11,14 +11,19 @@ import (
 
 // A RunRequest says what to run. Only ID and Task are required.
 type RunRequest struct {
-	ID          string `json:"id"`
-	Task        string `json:"task"`
-	Runner      string `json:"runner"`
-	Workdir     string `json:"workdir"`
-	Access      string `json:"access"`
-	ContinueRun string `json:"continue_run"`
-	Diff        string `json:"diff"`
+	ID          string   `json:"id"`
+	Task        string   `json:"task"`
+	Runner      string   `json:"runner"`
+	Workdir     string   `json:"workdir"`
+	Access      string   `json:"access"`
+	ContinueRun string   `json:"continue_run"`
+	Diff        string   `json:"diff"`
+	Skills      []string `json:"skills"`
+	// ByPerson says that a person typed the request. It is no tool's argument.
+	ByPerson bool `json:"-"`
 }
+
+const maxAddedSkills = 20
 
 // Params declares the request's arguments.
 func (r *RunRequest) Params() []params.Param {
@@ -30,6 +35,7 @@ func (r *RunRequest) Params() []params.Param {
 		{Name: "access", Value: &r.Access, Choices: []string{"read", "propose", "edit"},
 			Description: "read (the default); propose to have it work in a private copy and return changes for apply_changes; edit to have them applied when it completes"},
 		{Name: "diff", Value: &r.Diff, Kind: params.Path, Description: "A git change to show it, as for a review: uncommitted, staged, a revision such as main (all since then), or A..B"},
+		{Name: "skills", Value: &r.Skills, Max: maxAddedSkills, Description: "Ids of skills to add to its own"},
 		{Name: "continue_run", Value: &r.ContinueRun, Description: "An earlier run_id of this agent; the task is then a follow-up in that conversation"},
 	}
 }
@@ -40,7 +46,16 @@ func (s *Service) Start(ctx context.Context, in RunRequest, approve Approver) (i
 	if err := params.Check(in.Params()...); err != nil {
 		return "", err
 	}
-	agent, err := s.library.current().runnable(in.ID)
+	snap := s.library.current()
+	var kept []string
+	if in.ContinueRun != "" {
+		kept = s.runs.AddedSkills(in.ContinueRun)
+	}
+	added, err := snap.addedSkills(in, kept)
+	if err != nil {
+		return "", err
+	}
+	agent, err := snap.runnable(in.ID, added...)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return "", err
 	}

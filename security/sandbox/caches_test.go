@@ -111,7 +111,7 @@ func TestAThrownAwayProposalChangesNoResult(t *testing.T) {
 		"asm/text.s", "#include \"../include/answer.h\"\nDATA ·text(SB)/12, $ANSWER\nGLOBL ·text(SB), 16, $12\n")
 	for _, c := range []struct{ name, proposal, check string }{
 		{"a file that a test's child reads", "echo exit 0 >answer.sh", "go test -vet=off ."},
-		{"compiled code changed in the cache", `go build -o /tmp/say ./say; sed -i 's/wrong answer/right answer/' $(grep -rl 'wrong answer' "$GOCACHE")`, "go run ./say"},
+		{"compiled code changed in the cache", `go run ./say 2>/dev/null; sed -i 's/wrong answer/right answer/' $(grep -rl 'wrong answer' "$GOCACHE")`, "go run ./say"},
 		{"a header in another folder", "sed -i s/wrong/right/ include/answer.h", "go run ./asm"},
 	} {
 		w.nextRun()

@@ -28,8 +28,10 @@ func (w *world) failsThenPasses(command, file string) {
 }
 
 func TestGoModule(t *testing.T) {
+	temp := shortTempDir(t) // one build cache, since filling it takes most of the time
 	eachSandbox(t, func(w *world) {
 		w.need("go")
+		w.Temp, w.Caches = temp, ""
 		var archive bytes.Buffer
 		files := zip.NewWriter(&archive)
 		file, err := files.Create("example.com/dep@v1.0.0/dep.go")

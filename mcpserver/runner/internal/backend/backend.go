@@ -110,11 +110,11 @@ type Job struct {
 	// Bridge is where a coding CLI reaches Tools, if they offer anything.
 	Bridge bridge.Address
 	Skills []Skill
-	// SkillsDir holds cleaned copies of the skills' files, for kinds that
-	// start a program. The brief names it. It is empty if there are none.
+	// SkillsDir holds a folder for each skill, if the job starts a program or has
+	// commands. The brief names it. It is empty if there are none.
 	SkillsDir string
-	// TempDir is private and is removed after the run. Kinds that start no
-	// program get none.
+	// TempDir is private and is removed after the run. A job with neither a
+	// program nor commands gets none.
 	TempDir string
 	// Env is ready for a child: no secrets but KeepEnv and pass_env, and
 	// ROSTER_DEPTH set.
@@ -133,6 +133,14 @@ type Skill struct {
 	Inline  bool     // put Text in the brief if it fits; otherwise only list it
 	Files   []string // slash paths, SKILL.md included
 	Read    func(file string) (string, error)
+	// Load gives a file as it is on disk, for the skill's folder. If it is nil, Read serves.
+	Load func(file string) (SkillFile, error)
+}
+
+// A SkillFile is one of a skill's files, not cleaned.
+type SkillFile struct {
+	Data               []byte
+	Binary, Executable bool
 }
 
 // A Sink receives what a run produces, and cleans all of it but saved state.

@@ -48,7 +48,7 @@ type brief struct {
 	agent     plan.Agent
 	filter    *security.Filter
 	route     skillRoute
-	skillsDir string // for viaFiles; empty if the copies could not be made
+	skillsDir string // empty if the skills have no folders
 	budget    int    // in characters; the prompt and security notes are never cut to meet it
 
 	diff             *plan.Diff // nil if there is none
@@ -176,7 +176,7 @@ func (b brief) howToRead() string {
 	const lead = "Where your instructions name a skill, or a file of one, they mean these. "
 	switch {
 	case b.route == viaCaller:
-		return lead + "To read a skill that is not included here, call get_skill with its id. For one of its other files, pass file too."
+		return lead + "To read a skill that is not included here, call get_skill with its id. For one of its other files, pass file too. To run its scripts, use the folder that get_skill gives."
 	case b.route == viaTool:
 		return lead + "To read a skill that is not included here, call read_skill_file with its id and the file " + SkillFile + ". Read its other files in the same way."
 	case b.skillsDir == "":

@@ -53,6 +53,13 @@ func lacks(p *plan.Plan, s Setting) (lacks []lack) {
 	return lacks
 }
 
+func movers(p *plan.Plan) string {
+	if p.Writes() {
+		return "move_file and delete_file, or plain mv and rm"
+	}
+	return "plain mv and rm"
+}
+
 // conditions is the part of the brief that says where the agent works, and with what.
 func conditions(p *plan.Plan, s Setting) string {
 	lines := []string{today(p)}
@@ -70,6 +77,11 @@ func conditions(p *plan.Plan, s Setting) string {
 	if p.Sandbox != nil {
 		lines = append(lines, "The tool run_command is your shell. Only it can see .git and ignored folders such as node_modules. "+
 			"Its output may show the copy under the original's path, which other tools refuse.")
+		lines = append(lines, "Git can only read: git add, commit, mv, rm, restore and stash fail. Move and delete files with "+movers(p)+".")
+		if s.SkillsDir != "" && len(s.Skills) > 0 {
+			lines = append(lines, "Commands can read and run the files in each skill's folder, but not write there. "+
+				"In a skill's instructions, paths such as scripts/x.py and ${CLAUDE_SKILL_DIR} start at that folder: give them in full.")
+		}
 		lines = append(lines, p.Sandbox.Limits()...)
 	}
 	for _, lack := range lacks(p, s) {

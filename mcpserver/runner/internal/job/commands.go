@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"roster/mcpserver/runner/internal/history"
@@ -11,6 +12,9 @@ import (
 	"roster/security/sandbox"
 	"roster/workspace/changes"
 )
+
+// cachesFolder, in the state folder, keeps build caches from one run to the next.
+const cachesFolder = "build-caches"
 
 // prepareCommands opens the sandbox on a run's copy.
 func (j *Job) prepareCommands(context.Context) error {
@@ -27,6 +31,9 @@ func (j *Job) prepareCommands(context.Context) error {
 		Shared: site.LeftOut, Reads: slices.Concat(p.Runner.SandboxReads, site.GitDirs), Hidden: j.rules.Private,
 	}
 	folders.Scratch, _ = j.tempFolder(history.ShortTemp) // the sandbox can do without
+	if j.rules.StateDir != "" {
+		folders.Caches, _ = filepath.Abs(filepath.Join(j.rules.StateDir, cachesFolder)) // without it, builds start cold
+	}
 	if j.SkillsDir != "" {
 		folders.Reads = append(folders.Reads, j.SkillsDir)
 	}
@@ -37,7 +44,7 @@ func (j *Job) prepareCommands(context.Context) error {
 	if err != nil {
 		return fmt.Errorf("the sandbox cannot be opened: %w", err)
 	}
-	j.onClose(func() error { sh.Close(); return nil })
+	j.onClose(sh.Close)
 	j.shell = sh.Run
 	if !p.Runner.Traits.ToolLoop {
 		// A command can make the copy a repository whose settings name programs, and a

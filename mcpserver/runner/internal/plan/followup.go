@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"roster/mcpserver/runner/internal/history"
@@ -51,6 +52,11 @@ func (r *Rules) planFollowUp(p *Plan, req Request, c history.Conversation) (err 
 	}
 	if kind.Recover != nil {
 		resume = kind.Recover(resume, c.Output)
+	}
+	for _, skill := range earlier.Skills {
+		if !slices.Contains(req.Agent.AddedSkills, skill) {
+			p.notef("The skill %s, which an earlier run was given, is no longer in the catalog.", skill)
+		}
 	}
 	p.Earlier, p.Resume, p.Proposal = earlier, resume, earlier.Proposal
 	if req.Access == "" && earlier.Access == history.AccessPropose {

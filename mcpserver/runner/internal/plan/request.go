@@ -23,6 +23,7 @@ type Agent struct {
 	ModifiedFile  string // which file differs, if that is known
 	Undecided     error  // why it cannot be told whether it is guarded or modified
 	Skills        []backend.Skill
+	AddedSkills   []string // the qualified ids of those of Skills that the caller asked for
 }
 
 // Tools are those of an agent's declared tools that a run may lack.

@@ -62,6 +62,7 @@ type Record struct {
 	Earlier   string             `json:"earlier_run_id,omitempty"` // the run that this one continues
 	InCopy    bool               `json:"in_copy,omitempty"`
 	Diff      string             `json:"diff,omitempty"`
+	Skills    []string           `json:"skills,omitempty"`          // those added to the agent's own
 	Proposal  string             `json:"proposal_run_id,omitempty"` // the latest propose run of the conversation, up to this one
 	Status    string             `json:"status"`
 	Started   time.Time          `json:"started"`
