@@ -38,8 +38,8 @@ type ExportFile struct {
 
 // Export reads the whole skill, and makes it conform to the Agent Skills
 // specification. A header that already does is served as written. Otherwise
-// the name becomes a slug, a long description is shortened, other hosts' keys
-// move under metadata, and hooks are dropped. The error says what stands in
+// the name becomes a slug, a long description is shortened, and hooks are
+// dropped; the author's other keys stay. The error says what stands in
 // the way.
 func (s *Skill) Export(f *security.Filter) (Export, error) {
 	files, _, err := s.files()

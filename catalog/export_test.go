@@ -29,8 +29,10 @@ func TestOtherSkillsAreMadeToConform(t *testing.T) {
 		"Only a body.": `{"description":"Only a body.","name":"folder"}`,
 		"\ufeff---\r\nname: CI/CD Fixer\r\ndescription: Use when: red\r\n---\r\n": `{"description":"Use when: red","name":"ci-cd-fixer"}`,
 		markdown("审查"): `{"description":"About 审查.","name":"folder"}`,
-		markdown("s", "version: 1.0", "hooks: {Stop: x}", "allowed-tools: [Read, 'Bash(a, b)']"): `{"allowed-tools":"Read Bash(a, b)","description":"About s.","metadata":{"version":"1.0"},"name":"s"}`,
-		"---\ndescription: " + strings.Repeat("é", 2000) + "\n---\n":                             `{"description":"` + strings.Repeat("é", 1023) + `…","name":"folder"}`,
+		markdown("s", "version: 1.0", "hooks: {Stop: x}", "allowed-tools: [Read, 'Bash(a, b)']"):              `{"allowed-tools":"Read Bash(a, b)","description":"About s.","name":"s","version":1.0}`,
+		markdown("s", "disable-model-invocation: true", "paths: [a, 7, {b: 2020-01-02}]", "metadata: {v: 2}"): `{"description":"About s.","disable-model-invocation":true,"metadata":{"v":"2"},"name":"s","paths":["a",7,{"b":"2020-01-02"}]}`,
+		"(c) Acme\n" + markdown("s", "Disable_Model_Invocation: yes"):                                         `{"description":"About s.","disable-model-invocation":true,"name":"s"}`,
+		"---\ndescription: " + strings.Repeat("é", 2000) + "\n---\n":                                          `{"description":"` + strings.Repeat("é", 1023) + `…","name":"folder"}`,
 	} {
 		export, err := exportOf(t, fileSet{"folder/SKILL.md": text})
 		must(err)

@@ -67,3 +67,21 @@ func TestAReplacedPluginVersionIsNotServed(t *testing.T) {
 	s := fileSet{"p/1.0/.orphaned_at": "", "p/1.0/agents/old.md": markdown("old"), "p/2.0/agents/new.md": markdown("new")}.load(t)
 	equal(t, "agents", idsOf(s.Agents()), "new")
 }
+
+func TestChecklistsAreNotAgents(t *testing.T) {
+	for _, test := range []struct{ top, lists, manifest, body string }{
+		{"", "prompts/", ".claude-plugin/plugin.json", ""},
+		{"", "checklists/", "README.md", ""},
+		{"plugins/audit/", "plugins/audit/prompts/", "README.md", "You are a careful reader."},
+		{"audit/", "audit/checks/general/", "audit/.claude-plugin/plugin.json", ""},
+		{"plugins/audit/", "plugins/other/checks/", "README.md", ""},
+	} {
+		files := fileSet{test.manifest: `{"name": "audit"}`, test.top + "agents/a.md": markdown("a"), test.top + "agents/b.md": markdown("b")}
+		for _, name := range []string{"x", "y", "z"} {
+			files[test.lists+name+".md"] = markdown(name) + test.body
+		}
+		equal(t, test.lists, idsOf(files.load(t).Agents()), "a b")
+		files[test.lists+"c.md"] = markdown("c", "tools: Read")
+		equal(t, test.lists+" with an agent among them", idsOf(files.load(t).Agents()), "a b c")
+	}
+}

@@ -23,6 +23,7 @@ type candidate struct {
 	inAgentsFolder bool
 	document       bool // named as documentation is
 	linked         bool
+	declared       bool // its file's name or a manifest says that it is an agent
 }
 
 // confidence is how sure it is that a file is an agent.

@@ -124,6 +124,10 @@ func isAgentsFolder(lower string) bool {
 
 func isSkillsFolder(lower string) bool { return lower == "skills" || lower == "skill" }
 
+func isSupportFolder(name string) bool {
+	return slices.Contains([]string{"prompts", "checklists", "playbooks", "guides", "resources", "knowledge", "partials", "snippets"}, strings.ToLower(name))
+}
+
 func isAsideFolder(lower string) bool {
 	switch lower {
 	case "docs", "doc", "examples", "example", "samples", "templates", "template", "test", "tests", "__tests__",

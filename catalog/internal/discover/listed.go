@@ -80,7 +80,7 @@ func (w *walk) findListed() {
 	for _, l := range listed {
 		for from, name := range l.meanings {
 			if name = path.Join(from.path, name); known[name] != nil && known[name].Kind == l.kind {
-				l.found, known[name].confidence = name, certain
+				l.found, known[name].confidence, known[name].declared = name, certain, true
 				break
 			}
 		}

@@ -2,6 +2,7 @@ package discover
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"roster/catalog/internal/format"
@@ -14,6 +15,7 @@ type neighbours struct {
 	folders          map[string][certain + 1]int // how many each has of each confidence
 	topics           map[string]bool             // folders that keep their agents in a subfolder for each topic
 	prompts          map[scan.Location]bool      // files that other agents use as their prompt
+	supporting       map[*candidate]bool         // files that serve agents, such as checklists
 	mostlyUnmarked   bool                        // the source has more possible agents than agents in folders of their own
 	namedAfterAgents bool
 }
@@ -21,11 +23,11 @@ type neighbours struct {
 func (w *walk) neighbours() *neighbours {
 	n := &neighbours{
 		folders: map[string][certain + 1]int{}, topics: map[string]bool{}, prompts: map[scan.Location]bool{},
-		namedAfterAgents: strings.HasSuffix(w.source.Name, "agents"),
+		supporting: supportingFiles(w.candidates), namedAfterAgents: strings.HasSuffix(w.source.Name, "agents"),
 	}
 	inAgentsFolders, possibles := 0, 0
 	for _, c := range w.candidates {
-		if c.Kind == scan.Skill || c.err != nil || c.confidence < unlikely {
+		if c.Kind == scan.Skill || c.err != nil || c.confidence < unlikely || n.supporting[c] {
 			continue
 		}
 		dir := path.Dir(c.Path)
@@ -45,6 +47,34 @@ func (w *walk) neighbours() *neighbours {
 	}
 	n.mostlyUnmarked = possibles > inAgentsFolders
 	return n
+}
+
+// supportingFiles finds, in a source that keeps agents in folders of their own, the
+// files outside those that only look like agents. However many there are, they are
+// not agents if they lie in a plugin, or in a folder named for such files.
+func supportingFiles(candidates []*candidate) map[*candidate]bool {
+	pluginOf := func(c *candidate) string {
+		if len(c.Plugins) > 0 && isUnder(c.Path, c.Plugins[0].Dir) {
+			return c.Plugins[0].Dir
+		}
+		return ""
+	}
+	hasAgentsFolder := map[string]bool{} // by the plugin's folder, or "" outside plugins
+	for _, c := range candidates {
+		if c.Kind == scan.Agent && c.inAgentsFolder && c.confidence == certain && !scan.IsHidden(c.Path) {
+			hasAgentsFolder[pluginOf(c)] = true
+		}
+	}
+	supporting := map[*candidate]bool{}
+	for _, c := range candidates {
+		if len(hasAgentsFolder) == 0 || c.Kind == scan.Skill || c.err != nil || c.inAgentsFolder || c.declared || c.Signs.Any(format.HasAgentKey|format.HasStyleKey) {
+			continue
+		}
+		plugin, dir := pluginOf(c), path.Dir(c.Path)
+		inPlugin := plugin != "" && (hasAgentsFolder[plugin] || plugin != "." && plugin != dir)
+		supporting[c] = inPlugin || slices.ContainsFunc(strings.Split(dir, "/"), isSupportFolder)
+	}
+	return supporting
 }
 
 // agentsIn counts the agents in a folder that are no guess.
@@ -70,7 +100,7 @@ func (n *neighbours) accept(c *candidate) bool {
 	dir := path.Dir(c.Path)
 	agents := n.agentsIn(dir)
 	switch {
-	case c.confidence == notAgent || n.isPromptFile(c):
+	case c.confidence == notAgent || n.isPromptFile(c) || n.supporting[c]:
 		return false
 	case c.confidence >= possible:
 		return agents > 0
@@ -92,7 +122,7 @@ func (n *neighbours) passedOver(c *candidate) *problem.Error {
 	const notTaken, mend = "not taken for an agent: ", "if it is an agent, rename it NAME.agent.md; if not, move it to a docs folder"
 	amongAgents := n.agentsIn(path.Dir(c.Path)) > 0 || c.inAgentsFolder && c.host != ""
 	switch {
-	case c.confidence == possible:
+	case c.confidence == possible || n.supporting[c] && c.confidence == certain:
 		return problem.New(notTaken+"it has only a name and a description, and this source keeps its agents in folders of their own",
 			"if it is an agent, move it into an agents folder or give it a tools or model key")
 	case n.isPromptFile(c) || !amongAgents && !c.Signs.All(plainlyPrompt):

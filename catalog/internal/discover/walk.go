@@ -159,7 +159,7 @@ func (w *walk) readSkill(dir folder, entry fs.DirEntry, alone bool) {
 
 func (w *walk) readAgent(dir *folder, entry fs.DirEntry, name fileName) {
 	c := w.readFile(dir, entry)
-	c.stem, c.Provider, c.inAgentsFolder = name.stem, dir.category, dir.zone != zoneOpen
+	c.stem, c.Provider, c.inAgentsFolder, c.declared = name.stem, dir.category, dir.zone != zoneOpen, name.explicit
 	if name.explicit && c.Format.Prose {
 		c.host = format.Copilot
 	}

@@ -34,6 +34,10 @@ func (d *Definition) limit(f frontmatter.Fields) {
 		case GuardKey:
 			d.Guarded = d.Guarded || GuardsBy(v.Text)
 		}
+		if hasLostItsShape(key, field) {
+			d.refuse(problem.New(fmt.Sprintf("the rules at %q cannot be read, so the agent's limits are unknown", field.Key),
+				"indent each rule below its key with spaces, and put patterns in quotes"))
+		}
 		d.withhold(key, v, f)
 		limitOuterTools(&d.Limits.Tools, key, v)
 		reads, writes = append(reads, fileReading.rulesIn(key, v)...), append(writes, fileWriting.rulesIn(key, v)...)
@@ -51,6 +55,20 @@ func (d *Definition) limit(f frontmatter.Fields) {
 		return
 	}
 	d.Limits.Paths = permit.Paths{Read: compileRules(reads), Write: compileRules(writes)}
+}
+
+// hasLostItsShape reports whether a field holds rules that have no narrowest reading:
+// garbled ones about reading, or a denial that has slipped out from under its key.
+func hasLostItsShape(limit string, field frontmatter.Field) bool {
+	v := field.Value
+	switch limit {
+	case "permission", "permissions", "toolssettings":
+		garbled := v.Guessed || limit == "permissions" && garbledRules(v)
+		return garbled && v.Any(func(s string) bool { return strings.Contains(s, "read") || strings.Contains(s, "Paths") })
+	case "":
+		return v.Text == "deny" || kindOf(field.Key)&(reads|edits|wholeShell) != 0 && (isFalse(v.Text) || v.Any(func(s string) bool { return s == "deny" }))
+	}
+	return false
 }
 
 // refuse keeps the first reason why the definition cannot be used.
@@ -76,6 +94,9 @@ func turnsIn(v frontmatter.Value) (turns int, isNumber bool) {
 	return 0, err == nil
 }
 
+// kiroBuiltIn stands for all of Kiro's own tools, and for no server's.
+const kiroBuiltIn = "@builtin"
+
 // limitOuterTools notes what one field says of the web and of MCP servers.
 func limitOuterTools(t *permit.Tools, key string, v frontmatter.Value) {
 	var granted, denied []string
@@ -83,7 +104,7 @@ func limitOuterTools(t *permit.Tools, key string, v frontmatter.Value) {
 	switch isTools := key == "tools" || key == "allowed-tools"; {
 	case isTools && (!isSwitches(v) || v.Guessed):
 		granted = toolsIn(v)
-		closed = !anyOfKind(granted, allTools) || slices.Equal(granted, []string{"@builtin"})
+		closed = !slices.ContainsFunc(granted, func(tool string) bool { return kindOf(tool) == allTools && tool != kiroBuiltIn })
 	case key == "disallowedtools":
 		denied, closed = splitTools(v.String()), v.Guessed
 	case isTools || key == "permission" || key == "permissions":
@@ -106,7 +127,7 @@ func limitOuterTools(t *permit.Tools, key string, v frontmatter.Value) {
 	}
 	t.NoWeb = t.NoWeb || slices.ContainsFunc(denied, isWeb) || slices.Contains(denied, "*")
 	t.Denied = append(t.Denied, foreignTools(denied)...)
-	web, named := slices.ContainsFunc(granted, isWeb), foreignTools(granted)
+	web, named := slices.ContainsFunc(granted, isWeb) || slices.Contains(granted, kiroBuiltIn), foreignTools(granted)
 	switch {
 	case closed && t.Listed:
 		t.Web, t.Named = t.Web && web, slices.DeleteFunc(t.Named, func(tool string) bool { return !slices.Contains(named, tool) })

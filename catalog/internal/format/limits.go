@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -75,7 +76,7 @@ func isReadOnlyMode(v frontmatter.Value) bool {
 // agent that lists these. As in Claude Code, to deny Bash(rm:*) is to deny Bash.
 func (a ability) disallowed(listed, denied []string) bool {
 	name := func(tool string) string {
-		tool, _, _ = strings.Cut(strings.ToLower(tool), "(")
+		tool, _, _ = strings.Cut(strings.ToLower(cmp.Or(toolMeant(tool), tool)), "(")
 		return tool
 	}
 	switches := map[string]bool{}
@@ -93,11 +94,8 @@ func (a ability) disallowed(listed, denied []string) bool {
 func switchesOf(v frontmatter.Value) map[string]bool {
 	switches := map[string]bool{}
 	for _, field := range v.Fields {
-		setting := field.Value.Text
-		if field.Value.Kind == frontmatter.Map && !field.Value.Any(func(s string) bool { return s == "allow" || s == "ask" }) {
-			setting = "deny" // by pattern, and none is allowed
-		}
-		switches[strings.ToLower(field.Key)] = !isFalse(setting)
+		allows := func(effect string) bool { return effectOf(effect) != "deny" }
+		switches[strings.ToLower(field.Key)] = field.Value.Any(allows) // by pattern, if any is allowed
 	}
 	return switches
 }

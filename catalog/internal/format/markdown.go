@@ -28,12 +28,12 @@ var Markdown = &Format{
 
 func parseMarkdown(text []byte) *Definition {
 	doc := frontmatter.Split(text)
-	d := &Definition{Err: doc.Unclosed}
-	if doc.Unclosed != nil {
+	d := &Definition{Err: doc.Err}
+	if doc.Err != nil {
 		doc.Header, _, _ = bytes.Cut(doc.Header, []byte("\n\n")) // enough to tell whether it is an agent
 	}
 	// Otherwise it would load without its front matter, and so with every tool.
-	if first, _, _ := bytes.Cut(text, []byte("\n")); !doc.HasHeader && bytes.ContainsAny(bytes.TrimRight(first, "\r"), "\x00\r") {
+	if first, _, _ := bytes.Cut(text, []byte("\n")); (!doc.HasHeader || doc.Displaced != nil) && bytes.ContainsAny(bytes.TrimRight(first, "\r"), "\x00\r") {
 		d.Err = problem.At(1, "its first line holds a NUL or a lone CR", "save the file as UTF-8 with LF or CRLF line ends")
 	}
 	header, err := frontmatter.Parse(doc.Header)
@@ -42,9 +42,10 @@ func parseMarkdown(text []byte) *Definition {
 		d.Signs = HasHeader | HasName | HasDescription | HasAgentKey // unknown, so report it
 		return d
 	}
-	if d.Warning = header.Mistake; d.Warning != nil {
-		d.Warning.Line += doc.LinesAbove
+	if header.Mistake != nil {
+		header.Mistake.Line += doc.LinesAbove
 	}
+	d.Warning = cmp.Or(doc.Displaced, header.Mistake)
 	f := header.Fields
 	for _, field := range f {
 		if d.Err == nil && (security.HasControl(field.Key) || field.Value.Any(security.HasControl)) {
@@ -75,7 +76,7 @@ func parseMarkdown(text []byte) *Definition {
 	for _, name := range itemsOf(skills.Value) {
 		d.declare(name, doc.LinesAbove+skills.Line)
 	}
-	d.findSkillPaths(doc.Body, 1+bytes.Count(text[:len(text)-len(doc.Body)], []byte("\n")))
+	d.findSkillPaths(doc.Body, 1+bytes.Count(text, []byte("\n"))-bytes.Count(doc.Body, []byte("\n")))
 	d.limit(f)
 	d.Dialect = dialect(f)
 	d.Disabled = isTrue(f.Text("disable")) || isTrue(f.Text("disabled")) || f.Text("kind") == "remote" // a remote agent has no prompt of its own
@@ -84,7 +85,7 @@ func parseMarkdown(text []byte) *Definition {
 
 func markdownBody(text []byte, _ string) (string, error) {
 	doc := frontmatter.Split(text)
-	return string(bytes.TrimLeft(doc.Body, "\r\n")), doc.Unclosed
+	return string(bytes.TrimLeft(doc.Body, "\r\n")), doc.Err
 }
 
 func lintMarkdown(text []byte, indexed bool) (found []*problem.Error) {

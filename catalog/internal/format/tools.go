@@ -120,7 +120,7 @@ func splitTools(list string) []string {
 			depth++
 		case r == ')' && depth > 0:
 			depth--
-		case depth == 0 && (r == ',' || r == '[' || r == ']' || r == '\'' || r == '"' || unicode.IsSpace(r)):
+		case depth == 0 && (strings.ContainsRune(",;[]'\"`，、“”‘’", r) || unicode.IsSpace(r)):
 			if i > start {
 				tools = append(tools, list[start:i])
 			}

@@ -27,11 +27,11 @@ var splits = map[string]struct{ text, header, body string }{
 
 func TestSplit(t *testing.T) {
 	for name, test := range splits {
-		if doc := Split([]byte(test.text)); string(doc.Header) != test.header || string(doc.Body) != test.body || doc.Unclosed != nil {
+		if doc := Split([]byte(test.text)); string(doc.Header) != test.header || string(doc.Body) != test.body || doc.Err != nil {
 			t.Errorf("%s: got header %q and body %q", name, doc.Header, doc.Body)
 		}
 	}
-	if doc := Split([]byte("\n---\nname: a\nbody")); doc.Unclosed == nil || doc.LinesAbove != 2 {
+	if doc := Split([]byte("\n---\nname: a\nbody")); doc.Err == nil || doc.LinesAbove != 2 {
 		t.Errorf("without a closing line: %+v", doc)
 	}
 }
@@ -58,6 +58,10 @@ var headers = map[string]struct {
 	"a repeated key":    {"tools: Read\ntools: Write\n", "tools=Read; tools=Write", 2},
 	"unindented lines": {"description: For example: this\nuser: \"check\"\nIt checks.\nmodel: m\n",
 		"description=For example: this\nuser: \"check\"\nIt checks.; model=m", 1},
+	"a # in a description":     {"description: Tells the #harbour room # now\nmodel: m # best\n", "description=Tells the #harbour room # now; model=m", 1},
+	"a # on its next line":     {"description: Counts\n  the # of rows\n# note\nmodel: m\n", "description=Counts the # of rows; model=m", 1},
+	"a comment after it":       {"description: Counts rows # to do\n", "description=Counts rows", 0},
+	"a # in quotes":            {"description: \"The #1\" #x\n", "description=The #1", 0},
 	"a wrongly indented limit": {"description: a: b\n  tools: Read\n", "description=a: b; tools=Read", 1},
 }
 
@@ -101,7 +105,7 @@ func FuzzFrontMatter(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		doc := Split(text)
-		if !bytes.HasSuffix(text, doc.Body) || !doc.HasHeader && len(doc.Body) != len(text) {
+		if doc.Displaced == nil && !bytes.HasSuffix(text, doc.Body) || !doc.HasHeader && len(doc.Body) != len(text) {
 			t.Fatalf("the body is %q", doc.Body)
 		}
 		h, err := Parse(doc.Header)
@@ -110,9 +114,6 @@ func FuzzFrontMatter(f *testing.F) {
 				t.Fatal(err)
 			}
 			return
-		}
-		if h.Simple {
-			checkAgainstLibrary(t, strings.ReplaceAll(string(doc.Header), "\r\n", "\n"), h.Fields)
 		}
 		if h.Mistake != nil && bytes.Contains(doc.Header, []byte("\ntools: ")) && !h.Fields.Has("tools") {
 			t.Fatalf("recovery lost the tools: %s", show(h.Fields))

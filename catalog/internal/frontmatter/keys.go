@@ -3,6 +3,7 @@ package frontmatter
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"roster/search"
 )
@@ -32,9 +33,15 @@ func Customary(key string) bool {
 
 func known(key string) bool { return slices.Contains(Keys, key) || Customary(key) || isLimit(key) }
 
-var wordBreaks = strings.NewReplacer("-", "", "_", "", " ", "")
-
-func folded(key string) string { return wordBreaks.Replace(strings.ToLower(key)) }
+// folded returns the letters of key, in lower case.
+func folded(key string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, key)
+}
 
 // limits gives each of limitKeys, folded, the one name of its limit.
 var limits = func() map[string]string {

@@ -1,8 +1,15 @@
 package frontmatter
 
 import (
+	"cmp"
 	"errors"
+	"regexp"
+	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"roster/catalog/internal/problem"
 )
 
 // salvage reads a header that is not valid YAML one field at a time, so that a
@@ -45,17 +52,70 @@ func chunks(text string) []chunk {
 	return all
 }
 
-// looseKey is cutKey, allowing quotes around the key and spaces before the colon.
+// looseKey cuts a line after its key, which may have quotes around it and spaces
+// after it. A limit's key may also have a bullet, emphasis, "=" or a full-width colon.
 func looseKey(line string) (key, rest string, ok bool) {
-	key, rest, found := strings.Cut(line, ":")
-	key, extra, ok := cutKey(strings.Trim(key, "\"' \t") + ":")
-	return key, rest, found && ok && extra == ""
+	at := strings.IndexAny(line, ":=：")
+	if at < 0 {
+		return "", "", false
+	}
+	_, size := utf8.DecodeRuneInString(line[at:])
+	key, rest = strings.Trim(line[:at], "\"' \t"), line[at+size:]
+	if line[at] == ':' && isPlainKey(key) {
+		return key, rest, true
+	}
+	key = strings.TrimFunc(key, func(r rune) bool { return r != '#' && !unicode.IsLetter(r) })
+	return key, strings.TrimPrefix(rest, "** "), !strings.HasPrefix(key, "#") && isLimit(key)
+}
+
+func isPlainKey(key string) bool {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	return strings.IndexAny(key, letters) == 0 && strings.Trim(key, letters+"0123456789-_") == ""
+}
+
+// swallowedLimit returns a mistake if valid YAML has made a limit's line part of
+// another field, as a stray quote does.
+func swallowedLimit(text string, fields Fields) error {
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		key, _, ok := looseKey(line)
+		if ok && isLimit(key) && strings.HasPrefix(line, key) && !slices.ContainsFunc(fields, func(f Field) bool { return limitOf(f.Key) == limitOf(key) }) {
+			return mistake(number, key+" is read as part of another field")
+		}
+	}
+	return nil
+}
+
+// hashInProse is a # that YAML takes for a comment, and that reads as part of a
+// sentence: "the #harbour room", "issue # 12", "the # of rows".
+var hashInProse = regexp.MustCompile(` #([^\s#]| \d| of )`)
+
+// restoreDescription makes an unquoted description whole that YAML has cut at a #.
+func (h *Header) restoreDescription(text string) {
+	for _, c := range chunks(text) {
+		i := slices.IndexFunc(h.Fields, func(f Field) bool { return f.Line == c.line && strings.EqualFold(f.Key, "description") })
+		if i < 0 || h.Fields[i].Value.Guessed {
+			continue
+		}
+		words := strings.Fields(c.inline)
+		for _, line := range c.below {
+			if !strings.HasPrefix(line, " ") {
+				break
+			}
+			words = append(words, strings.Fields(line)...)
+		}
+		if whole := strings.Join(words, " "); strings.IndexAny(whole, `"'|>[{&!`) != 0 && hashInProse.MatchString(" "+whole) {
+			h.Fields[i].Value = Value{Text: whole}
+			h.Mistake = cmp.Or(h.Mistake, problem.At(c.line, "other hosts cut the description at its #, which starts a comment in YAML", "put the description in double quotes"))
+		}
+	}
 }
 
 // endsAt reports whether a line that starts with key begins a new field.
 func (c *chunk) endsAt(key string, indent int) bool {
 	switch {
-	case isLimit(key):
+	case LimitMeant(key, nil) != "":
 		return true // even when wrongly indented: a lost limit would widen the agent
 	case indent > c.indent:
 		return c.inline != "" && !c.isBlock() && (key == "name" || key == "description")
@@ -71,12 +131,9 @@ func (c *chunk) isBlock() bool {
 
 func (c *chunk) value() (Value, error) {
 	text := c.key + ": " + c.inline + "\n" + strings.Join(c.below, "\n") + "\n"
-	fields, ok := parseSimple(text)
-	if !ok {
-		var err error
-		if fields, err = parseYAML(text); errors.Is(err, ErrTooComplex) {
-			return Value{}, err
-		}
+	fields, err := parseYAML(text)
+	if errors.Is(err, ErrTooComplex) {
+		return Value{}, err
 	}
 	// The library takes stray text below a bare key for its value.
 	if len(fields) == 1 && (!isLimit(c.key) || c.inline != "" || fields[0].Value.Text == "") {

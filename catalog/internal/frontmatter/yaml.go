@@ -152,7 +152,7 @@ func (c *converter) convert(node ast.Node, depth int) (v Value, err error) {
 	case *ast.StringNode:
 		v.Text = n.Value
 	default:
-		v.Text = n.GetToken().Value
+		v.Text, v.Literal = n.GetToken().Value, true
 	}
 	c.expanded += len(v.Text)
 	return v, err
