@@ -58,8 +58,8 @@ machine.`,
 		Long: `Download ` + meaning.DefaultModel + ` (91 MB) from Hugging Face, and
 embed the catalog. NAME is another BERT sentence model there. FOLDER holds a copy
 of one, for a machine with no network. If it is interrupted, run it again and it
-goes on. It honours HF_ENDPOINT and the proxy variables. With no argument, a
-model that you chose earlier stays.`,
+goes on. It honours HF_ENDPOINT, HF_TOKEN and the proxy variables. With no
+argument, a model that you chose earlier stays.`,
 		Example: `  roster model get
   roster model get --catalog ~/src/agents
   roster model get /media/usb/all-MiniLM-L6-v2`,

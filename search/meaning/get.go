@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -51,8 +52,8 @@ const lockPoll = 50 * time.Millisecond
 // Hugging Face, a folder, or "" for DefaultModel. The folder holds a model as
 // sentence-transformers saves it, or is another models folder.
 //
-// Downloads honour HF_ENDPOINT and the proxy variables, and go on from where
-// they were interrupted. progress, if not nil, is told the bytes of the weights
+// Downloads honour HF_ENDPOINT, HF_TOKEN and the proxy variables, and go on from
+// where they were interrupted. progress, if not nil, is told the bytes of the weights
 // that have come. A sound copy of the same revision is not downloaded again.
 // After a failure, the model that was there is as it was.
 func Get(ctx context.Context, dir, from string, progress func(done, total int64)) (Info, error) {
@@ -122,6 +123,7 @@ func installNamed(ctx context.Context, dir, name string, progress func(done, tot
 	if err != nil {
 		return err
 	}
+	repo.Token = strings.TrimSpace(os.Getenv("HF_TOKEN"))
 	if name == DefaultModel {
 		repo.Revision = defaultRevision
 	} else if _, err := repo.Stat(ctx, "config.json"); err != nil { // for the revision

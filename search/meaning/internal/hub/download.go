@@ -80,7 +80,7 @@ func (d *download) receive(ctx context.Context) error {
 	defer cancel(nil)
 	quiet := time.AfterFunc(d.patience, func() { cancel(fmt.Errorf("nothing came for %v", d.patience)) })
 	defer quiet.Stop()
-	response, err := d.send(ctx, &http.Client{}, http.MethodGet, d.file.Path, d.have)
+	response, err := d.send(ctx, &http.Client{Transport: signer{d.Repo}}, http.MethodGet, d.file.Path, d.have)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-// Package hub downloads the files of a public model from Hugging Face, or from
+// Package hub downloads the files of a model from Hugging Face, or from
 // a mirror of it, through the proxy that the environment names.
 package hub
 
@@ -22,6 +22,7 @@ type Repo struct {
 	// Revision is a commit. If it is empty, the first Stat sets it to the
 	// newest, so that all files are of one commit.
 	Revision string
+	Token    string // optional; it is sent to the hub alone
 
 	endpoint *url.URL
 	patience time.Duration // with a connection that has gone quiet
@@ -65,7 +66,7 @@ func (r *Repo) stat(ctx context.Context, path string) (File, error) {
 	note := func(h http.Header) {
 		commit, etag, size = cmp.Or(commit, h.Get("X-Repo-Commit")), cmp.Or(etag, h.Get("X-Linked-Etag")), h.Get("X-Linked-Size")
 	}
-	client := &http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	client := &http.Client{Transport: signer{r}, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if note(next.Response.Header); size != "" || len(via) == 10 {
 			return http.ErrUseLastResponse
 		}
@@ -112,9 +113,9 @@ func (r *Repo) send(ctx context.Context, client *http.Client, method, path strin
 	status := fmt.Sprintf("%s answered %d %s", r.endpoint.Host, response.StatusCode, http.StatusText(response.StatusCode))
 	switch code := response.StatusCode; {
 	case response.Header.Get("X-Error-Code") == "GatedRepo":
-		return nil, fmt.Errorf("%s: the model needs a login; download it yourself, and give its folder", status)
+		return nil, fmt.Errorf("%s: the model is gated; accept its terms on the hub, and set HF_TOKEN to a token of that account", status)
 	case code == http.StatusUnauthorized || response.Header.Get("X-Error-Code") == "RepoNotFound":
-		return nil, fmt.Errorf("%s: there is no such model, or it is private", status)
+		return nil, fmt.Errorf("%s: there is no such model, or it is private and HF_TOKEN holds no token that may read it", status)
 	case code == http.StatusNotFound:
 		return nil, fmt.Errorf("%s for %s: %w", status, path, fs.ErrNotExist)
 	case code == http.StatusTooManyRequests || code >= http.StatusInternalServerError:
