@@ -67,9 +67,9 @@ func installFolders(environ []string) []string {
 		return slices.Concat(
 			under("USERPROFILE", ".local/bin", ".bun/bin", ".opencode/bin", ".cargo/bin", "scoop/shims"),
 			under("APPDATA", "npm"),
-			under("LOCALAPPDATA", "pnpm", "Volta/bin", "mise/shims", "Microsoft/WinGet/Links"),
+			under("LOCALAPPDATA", "pnpm", "Volta/bin", "mise/shims", "Microsoft/WinGet/Links", "Programs/Git/cmd"),
 			under("NVM_SYMLINK", "."),
-			under("ProgramFiles", "nodejs"),
+			under("ProgramFiles", "nodejs", "Git/cmd"),
 		)
 	}
 	return slices.Concat(
@@ -80,7 +80,7 @@ func installFolders(environ []string) []string {
 		nodeVersions(under("HOME", ".nvm/versions/node", ".config/nvm/versions/node", ".local/share/mise/installs/node", ".asdf/installs/nodejs"), "bin"),
 		nodeVersions(under("HOME", ".local/share/fnm/node-versions", "Library/Application Support/fnm/node-versions"), "installation/bin"),
 		under("HOME", ".local/share/mise/shims", ".asdf/shims"),
-		[]string{"/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/local/bin"},
+		[]string{"/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/local/bin", "/opt/local/bin"},
 	)
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -237,5 +238,15 @@ func TestLauncherFindsItsInterpreter(t *testing.T) {
 		if got := output(t, Spec{Path: launcher, Env: []string{"HOME=" + home, "PATH=" + home + "/short"}}); got != "interpreted\n" {
 			t.Errorf("%s: output = %q", name, got)
 		}
+	}
+}
+
+// Only Linux hands the watchdog an orphan. Elsewhere it has to remember them.
+func TestAStrayIsFollowedAfterItsParentHasEnded(t *testing.T) {
+	const leader, shell, command, stranger = -10, -11, -12, -13
+	known := descendantsOutside(leader, []process{{leader, os.Getpid(), leader}, {shell, leader, shell}, {stranger, 0, stranger}}, nil)
+	got := descendantsOutside(leader, []process{{shell, 0, shell}, {command, shell, shell}, {stranger, 0, stranger}}, known)
+	if !slices.Equal(got, []int{shell, command}) {
+		t.Errorf("the strays were %d, and then %d", known, got)
 	}
 }

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -44,7 +46,7 @@ func run(ctx context.Context, spec Spec) error {
 	go func() {
 		defer close(swept)
 		_, _ = windows.WaitForSingleObject(process, windows.INFINITE)
-		_ = windows.TerminateJobObject(job, 1)
+		endJob(job)
 		_ = windows.CloseHandle(process)
 	}()
 	err = cmd.Wait()
@@ -53,6 +55,29 @@ func run(ctx context.Context, spec Spec) error {
 		return &ExitError{Code: exit.ExitCode()}
 	}
 	return err
+}
+
+// endJob ends a job's processes and waits for that, since until they are gone
+// their files and folders cannot be deleted.
+func endJob(job windows.Handle) {
+	_ = windows.TerminateJobObject(job, 1) // closing the job would end them too
+	// JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, which package windows lacks.
+	var accounts struct {
+		_      [4]int64  // times
+		_      [2]uint32 // page faults, and processes ever started
+		active uint32
+		_      uint32 // processes ended by a limit
+	}
+	var pinner runtime.Pinner // its address is passed as a number
+	defer pinner.Unpin()
+	pinner.Pin(&accounts)
+	for start := time.Now(); time.Since(start) < abandonAfter; time.Sleep(time.Millisecond) {
+		err := windows.QueryInformationJobObject(job, windows.JobObjectBasicAccountingInformation,
+			uintptr(unsafe.Pointer(&accounts)), uint32(unsafe.Sizeof(accounts)), nil)
+		if err != nil || accounts.active == 0 {
+			return
+		}
+	}
 }
 
 func windowsCommand(ctx context.Context, spec Spec) (*exec.Cmd, error) {
@@ -82,6 +107,9 @@ func newJob() (windows.Handle, error) {
 	}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	var pinner runtime.Pinner // its address is passed as a number
+	defer pinner.Unpin()
+	pinner.Pin(&limits)
 	if _, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil {
 		return 0, errors.Join(err, windows.CloseHandle(job))

@@ -22,11 +22,8 @@ func adopt() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 
-// descendantsOutside lists the descendants of this process that are not in the
-// given process group.
-func descendantsOutside(group int) []int {
-	type process struct{ pid, group int }
-	children := make(map[int][]process)
+// processes lists every process.
+func processes() (all []process) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
@@ -39,21 +36,10 @@ func descendantsOutside(group int) []int {
 		}
 		// The line is "pid (name) state parent group ...", with any bytes in the name.
 		var state string
-		var parent, itsGroup int
-		if _, err := fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent, &itsGroup); err == nil {
-			children[parent] = append(children[parent], process{pid, itsGroup})
+		p := process{pid: pid}
+		if _, err := fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &p.parent, &p.group); err == nil {
+			all = append(all, p)
 		}
 	}
-
-	var outside []int
-	for queue := []int{os.Getpid()}; len(queue) > 0; queue = queue[1:] {
-		for _, child := range children[queue[0]] {
-			queue = append(queue, child.pid)
-			if child.group != group {
-				outside = append(outside, child.pid)
-			}
-		}
-		delete(children, queue[0]) // the scan is not a snapshot, so it may hold a cycle
-	}
-	return outside
+	return all
 }

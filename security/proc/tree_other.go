@@ -9,8 +9,5 @@ import (
 
 func executable() (string, error) { return os.Executable() }
 
-// adopt returns the attributes for the program. Orphans cannot be adopted
-// here, so the process group is all that holds the tree together.
+// adopt returns the attributes for the program. Orphans cannot be adopted here.
 func adopt() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
-
-func descendantsOutside(int) []int { return nil }

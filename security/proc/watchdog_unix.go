@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"syscall"
 	"time"
 
@@ -107,6 +108,7 @@ type tree struct {
 	status    syscall.WaitStatus // the leader's, once exited is closed
 	exited    chan struct{}
 	childless chan struct{} // closed when the watchdog has no child left
+	strays    []int         // those last seen outside the leader's group
 }
 
 // reap collects the leader and every orphan that the watchdog adopts.
@@ -127,6 +129,9 @@ func (t *tree) reap() {
 
 // end asks the tree to stop, and then makes it.
 func (t *tree) end() {
+	if runtime.GOOS != "linux" { // having no children does not show that all are gone
+		t.strays = descendantsOutside(t.leader, processes(), nil)
+	}
 	if closed(t.exited) && t.goneWithin(pollEvery) {
 		return
 	}
@@ -145,9 +150,9 @@ func (t *tree) end() {
 
 // signal sends sig once to each process. Errors mean that it has ended already.
 func (t *tree) signal(sig syscall.Signal) {
-	strays := descendantsOutside(t.leader)
+	t.strays = descendantsOutside(t.leader, processes(), t.strays)
 	_ = syscall.Kill(-t.leader, sig)
-	for _, pid := range strays {
+	for _, pid := range t.strays {
 		_ = syscall.Kill(pid, sig)
 	}
 }
@@ -159,8 +164,9 @@ func (t *tree) goneWithin(limit time.Duration) bool {
 	case <-timeout:
 		return false
 	}
-	// Where orphans cannot be adopted, the group outlasts our children.
-	for syscall.Kill(-t.leader, 0) == nil {
+	// Where orphans cannot be adopted, they outlast our children.
+	exists := func(pid int) bool { return syscall.Kill(pid, 0) == nil }
+	for exists(-t.leader) || slices.ContainsFunc(t.strays, exists) {
 		select {
 		case <-time.After(pollEvery):
 		case <-timeout:
@@ -168,6 +174,31 @@ func (t *tree) goneWithin(limit time.Duration) bool {
 		}
 	}
 	return true
+}
+
+type process struct{ pid, parent, group int }
+
+// descendantsOutside lists those of all that descend from this process and are
+// not in group. The known ones count whoever their parent has become.
+func descendantsOutside(group int, all []process, known []int) (outside []int) {
+	self := os.Getpid()
+	children := make(map[int][]process)
+	for _, p := range all {
+		if slices.Contains(known, p.pid) {
+			p.parent = self
+		}
+		children[p.parent] = append(children[p.parent], p)
+	}
+	for queue := []int{self}; len(queue) > 0; queue = queue[1:] {
+		for _, child := range children[queue[0]] {
+			queue = append(queue, child.pid)
+			if child.group != group {
+				outside = append(outside, child.pid)
+			}
+		}
+		delete(children, queue[0]) // the list is not a snapshot, so it may hold a cycle
+	}
+	return outside
 }
 
 func closed(c <-chan struct{}) bool {
