@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 	"roster/security/proc"
 )
 
-// byHand returns the command with args that a person can paste into any shell.
+// byHand returns the command with args that a person can paste into their shell.
 // It has the flags without which it would not find what the settings s do.
 func (a *app) byHand(s settings, args ...string) string {
 	words := slices.Concat([]string{a.typedName()}, args)
@@ -21,7 +22,13 @@ func (a *app) byHand(s settings, args ...string) string {
 	for i, word := range words {
 		words[i] = hosts.ShellWord(filepath.ToSlash(word))
 	}
-	return strings.Join(words, " ")
+	command := strings.Join(words, " ")
+	if runtime.GOOS == "windows" { // for PowerShell, the default shell there
+		if command = strings.ReplaceAll(command, `'\''`, "''"); strings.HasPrefix(command, "'") {
+			command = "& " + command
+		}
+	}
+	return command
 }
 
 // typedName is "roster" if that name leads to this binary, and otherwise its

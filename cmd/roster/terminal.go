@@ -31,7 +31,7 @@ func isPiped(stream any) bool {
 }
 
 func (a *app) styleFor(stream any) style {
-	if !isTerminal(stream) || a.getenv("TERM") == "dumb" {
+	if !isTerminal(stream) || a.getenv("TERM") == "dumb" || !takesEscapes(stream.(*os.File)) {
 		return style{}
 	}
 	columns, _, _ := term.GetSize(int(stream.(*os.File).Fd())) // 0 if the terminal does not say

@@ -17,7 +17,18 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
+
+// readerPatience is how long a writer waits on Windows, where most programs that
+// read a file, virus scanners too, keep it from being replaced meanwhile.
+const readerPatience = 2 * time.Second
+
+// Read is [os.ReadFile] for a file that may be replaced at any moment, during
+// which Windows does not let it be opened.
+func Read(path string) ([]byte, error) { return robustio.ReadFile(path) }
 
 // Write makes data the content of the file at path, as [Prepare] and [Draft.Commit] do.
 func Write(path string, perm fs.FileMode, data []byte) error {
@@ -88,7 +99,12 @@ func Prepare(root *os.Root, name string, perm fs.FileMode, content func(io.Write
 
 // Commit puts the draft in the file's place. After an error the file is as it was.
 func (d *Draft) Commit() error {
-	if err := d.root.Rename(d.name, d.target); err != nil {
+	err := d.root.Rename(d.name, d.target)
+	for start := time.Now(); robustio.IsEphemeralError(err) && time.Since(start) < readerPatience; {
+		time.Sleep(time.Millisecond)
+		err = d.root.Rename(d.name, d.target)
+	}
+	if err != nil {
 		d.Discard()
 		return d.failure(err)
 	}
