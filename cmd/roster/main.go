@@ -45,7 +45,7 @@ func (a *app) execute(args []string) (exitCode int) {
 		return 0
 	}
 	if !errors.Is(err, errReported) {
-		fmt.Fprintln(a.stderr, "roster:", strings.TrimSpace(a.clean(service.ForPerson(err).Error())))
+		fmt.Fprintln(a.stderr, "roster:", strings.TrimSpace(a.clean(forPerson(service.ForPerson(err).Error()))))
 	}
 	if a.calledAsHook(command, args) { // any other status fails or blocks the user's prompt
 		a.discardInput(suggestTime - time.Since(began))
