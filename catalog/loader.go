@@ -8,6 +8,7 @@ import (
 	"roster/catalog/internal/problem"
 	"roster/catalog/internal/scan"
 	"roster/catalog/internal/vfa"
+	"roster/workspace"
 	"roster/workspace/remote"
 )
 
@@ -29,6 +30,8 @@ type Options struct {
 	// Environ has the variables by which a host names the project, when WorkDir
 	// is none, or moves its own folder.
 	Environ []string
+	// Roots are the project if nothing else names one. They may be nil.
+	Roots *workspace.Roots
 	// Guarded agents run only once a person agrees. Excluded entries are in no
 	// Store. Both hold for an entry's identical copies too.
 	Guarded, Exclude Patterns

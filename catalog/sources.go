@@ -93,7 +93,7 @@ func planFolders(o Options) (plans []plan) {
 	if len(o.Catalogs) > 0 && !o.HostFolders {
 		return plans
 	}
-	open := workspace.OpenFolders(o.WorkDir, o.HomeDir, o.Environ)
+	open := workspace.OpenFolders(o.WorkDir, o.HomeDir, o.Environ, o.Roots.List()...)
 	if len(open) == 0 && o.WorkDir != "" {
 		open = []string{o.WorkDir} // no project, but it may be in a VFA checkout
 	}

@@ -19,6 +19,7 @@ import (
 	"roster/mcpserver/runner"
 	"roster/mcpserver/service"
 	"roster/security"
+	"roster/workspace"
 )
 
 const (
@@ -62,6 +63,7 @@ type client struct {
 	setup
 	t        *testing.T
 	workdir  string
+	home     string
 	server   *Server
 	in       io.WriteCloser
 	incoming chan message
@@ -101,9 +103,10 @@ func connect(t *testing.T, given setup) *client {
 		c.capabilities = object{}
 	}
 	home, log := t.TempDir(), slog.New(slog.NewTextHandler(&c.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	c.home = home
 	options := runner.Options{
 		StateDir: filepath.Join(home, "state"), WorkDir: c.workdir, HomeDir: home, Environ: []string{"HOME=" + home, "GORACE=atexit_sleep_ms=0"},
-		Filter: security.NewFilter("own-secret-value"), Logger: log, Stderr: &c.log,
+		Filter: security.NewFilter("own-secret-value"), Logger: log, Stderr: &c.log, Roots: new(workspace.Roots),
 	}
 	if c.runner {
 		self, err := os.Executable()
@@ -119,7 +122,7 @@ func connect(t *testing.T, given setup) *client {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.server = New(service.New(service.Options{Runs: runs, Logger: log, Catalog: catalog.Options{Catalogs: c.catalogs, HomeDir: home, WorkDir: c.workdir}}), "test", log)
+	c.server = New(service.New(service.Options{Runs: runs, Logger: log, Catalog: catalog.Options{Catalogs: c.catalogs, HomeDir: home, WorkDir: options.WorkDir, Roots: options.Roots}}), "test", log)
 
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()

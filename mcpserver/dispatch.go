@@ -19,6 +19,7 @@ type dispatcher struct {
 	protocol *server.MCPServer
 	// declared is what a client of an earlier revision said in its handshake.
 	declared atomic.Pointer[mcp.ClientCapabilities]
+	roots    rootsAsker
 }
 
 func newDispatcher(s *Server) *dispatcher {
@@ -37,6 +38,7 @@ func (d *dispatcher) handle(ctx context.Context, call *stdio.Call) any {
 	if mcp.MCPMethod(call.Method) == mcp.MethodSubscriptionsListen {
 		defer session.forwardNotifications(ctx)()
 	}
+	d.roots.update(ctx, d.server, session)
 	ctx = d.protocol.WithContext(ctx, session)
 	reply := d.protocol.HandleMessage(ctx, call.Raw)
 	if failure, ok := reply.(mcp.JSONRPCError); ok {

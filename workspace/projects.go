@@ -10,10 +10,10 @@ import (
 )
 
 // OpenFolders returns the folders that the user of a server has open: workDir,
-// if it can be a project, or else those that the host names in environ. The
-// root, the home folder, a folder above it and the Windows folder never count,
-// since a desktop host starts its servers there.
-func OpenFolders(workDir, home string, environ []string) []string {
+// if it can be a project, or else those that the host names, in environ or
+// as roots. The root, the home folder, a folder above it and the Windows folder
+// never count, since a desktop host starts its servers there.
+func OpenFolders(workDir, home string, environ []string, roots ...string) []string {
 	inside := func(root, path string) bool {
 		root, rootErr := filepath.EvalSymlinks(root)
 		path, pathErr := filepath.EvalSymlinks(path)
@@ -29,7 +29,8 @@ func OpenFolders(workDir, home string, environ []string) []string {
 		return []string{abs}
 	}
 	var folders []string
-	for _, dir := range append(splitFolders(proc.Getenv(environ, "WORKSPACE_FOLDER_PATHS"), home), proc.Getenv(environ, "CLAUDE_PROJECT_DIR")) {
+	named := append(splitFolders(proc.Getenv(environ, "WORKSPACE_FOLDER_PATHS"), home), proc.Getenv(environ, "CLAUDE_PROJECT_DIR"))
+	for _, dir := range append(named, roots...) {
 		if dir = filepath.Clean(dir); filepath.IsAbs(dir) && !unfit(dir) && !slices.Contains(folders, dir) {
 			folders = append(folders, dir)
 		}

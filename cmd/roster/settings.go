@@ -15,6 +15,7 @@ import (
 
 	"roster/catalog"
 	"roster/mcpserver/runner"
+	"roster/workspace"
 	"roster/workspace/remote"
 )
 
@@ -69,6 +70,7 @@ func (a *app) settings() (settings, error) {
 		WorkDir:     cwd,
 		HomeDir:     home,
 		Environ:     a.environ,
+		Roots:       new(workspace.Roots),
 	}
 	s.prefer = config.Prefer
 	if s.catalog.Guarded, err = catalog.ParsePatterns(config.Guarded); err != nil {
@@ -93,6 +95,7 @@ func (a *app) settings() (settings, error) {
 		WorkDir:        cwd,
 		HomeDir:        home,
 		Environ:        a.environ,
+		Roots:          s.catalog.Roots,
 		Stderr:         a.stderr,
 	}
 	a.addCatalogs(&s)

@@ -18,6 +18,7 @@ import (
 	"roster/security"
 	"roster/security/proc"
 	"roster/security/sandbox"
+	"roster/workspace"
 	"roster/workspace/changes"
 )
 
@@ -38,6 +39,7 @@ type Options struct {
 	WorkDirIsMeant bool
 	HomeDir        string
 	Environ        []string
+	Roots          *workspace.Roots // optional; the project, if nothing else names one
 
 	// ByHand returns the command with args by which a person reaches the same
 	// agents and runs from a terminal. Without it, that is "roster" and args.
@@ -71,10 +73,9 @@ type Rules struct {
 	Private []string
 	// Secrets returns Options.Filter extended with the runners' keys.
 	Secrets func() *security.Filter
-	// Folders lists the folders in which a run may work.
-	Folders func() []string
 
-	sandbox atomic.Pointer[sandbox.Sandbox] // once one has been found
+	fixedFolders func() []string
+	sandbox      atomic.Pointer[sandbox.Sandbox] // once one has been found
 }
 
 // NewRules checks the configuration. It reads no file.
@@ -117,7 +118,7 @@ func NewRules(opts Options) (*Rules, error) {
 		}
 	}
 	r.Secrets = sync.OnceValue(r.newFilter)
-	r.Folders = sync.OnceValue(func() []string { return allowedFolders(opts) })
+	r.fixedFolders = sync.OnceValue(func() []string { return allowedFolders(opts) })
 	return r, nil
 }
 

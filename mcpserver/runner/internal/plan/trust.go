@@ -35,7 +35,7 @@ func (r *Rules) CheckApproval(agent Agent, approved bool, refusal ApprovalError)
 		return nil
 	}
 	id, where := cmp.Or(agent.Qualified, agent.ID), "on their terminal"
-	if open := workspace.OpenFolders(r.WorkDir, r.HomeDir, r.Environ); len(open) > 0 {
+	if open := workspace.OpenFolders(r.WorkDir, r.HomeDir, r.Environ, r.Roots.List()...); len(open) > 0 {
 		where += ", in " + open[0] // whose own agents are read only there
 	}
 	refusal.message = fmt.Sprintf("agent %q is guarded: it may act on live systems and needs a person's approval, so nothing was run. "+

@@ -15,6 +15,14 @@ import (
 
 const maxWorkdir = 4096
 
+// Folders lists the folders in which a run may work.
+func (r *Rules) Folders() []string {
+	if folders := r.fixedFolders(); len(folders) > 0 {
+		return folders
+	}
+	return workspace.OpenFolders("", r.HomeDir, r.Environ, r.Roots.List()...)
+}
+
 // allowedFolders returns the configured folders, or else those that the user
 // has open.
 func allowedFolders(opts Options) []string {
