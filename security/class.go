@@ -16,6 +16,7 @@ const (
 	newline   // LF and CR
 	bracket   // what ends a word without being white space
 	quote     // " and '
+	symbol    // what generators add to a password
 	printable // ASCII that cleaning never changes
 
 	letter     = upper | lower
@@ -23,6 +24,7 @@ const (
 	urlSafe    = alnum | dash
 	base64Std  = alnum | plusSlash
 	base64Any  = base64Std | dash
+	valueBytes = base64Any | dot | tilde | symbol
 	whitespace = blank | newline
 	separator  = whitespace | bracket
 )
@@ -31,7 +33,7 @@ var classes = func() (table [256]class) {
 	for c, members := range map[class]string{
 		upper: "ABCDEFGHIJKLMNOPQRSTUVWXYZ", lower: "abcdefghijklmnopqrstuvwxyz", digit: "0123456789",
 		dash: "-_", dot: ".", plusSlash: "+/", equals: "=", tilde: "~",
-		blank: " \t", newline: "\n\r", bracket: "<>(){}|`", quote: `"'`, printable: "\t\n",
+		blank: " \t", newline: "\n\r", bracket: "<>(){}|`", quote: `"'`, symbol: "!@#$%^&*?", printable: "\t\n",
 	} {
 		for _, b := range []byte(members) {
 			table[b] |= c

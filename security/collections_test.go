@@ -97,7 +97,7 @@ func TestTheMarkupFilterSparesTheCollections(t *testing.T) {
 // An agent's or a skill's file is as near as a test can get to a long answer in
 // real Markdown.
 func TestAnswersInRealMarkdownAreSpared(t *testing.T) {
-	const mostChanged = 8 // six at an example secret, two at a hidden character
+	const mostChanged = 10 // at an example secret, or at a hidden character
 	total, changed := 0, 0
 	for _, f := range collections(t) {
 		isAgent := strings.Contains(f.name, "agents/") || strings.Contains(f.name, "categories/")

@@ -151,31 +151,10 @@ func (s *scan) ownFlag(p *passwordFlag, from, i int) {
 	}
 }
 
-// namedFlag matches the value at start of a flag that is named for a secret.
-func (s *scan) namedFlag(from, start int, password, attached bool) {
+// namedFlag matches the value at start of a flag that is named for a password.
+func (s *scan) namedFlag(from, start int, attached bool) {
 	a, ok := s.argument(from, start)
-	if ok && (isOpaque(a.text) || password && ((attached || a.quoted) && isChosen(a.text) || s.isLoosePassword(a))) {
-		s.addArgument("password in a command", from, a)
-	}
-}
-
-// laterValue matches the value of a flag that is named for a secret and ends at
-// i, where that is on a continued line or is the next string of a list.
-func (s *scan) laterValue(from, i int, password bool) {
-	list := skipQuote(s.text, i) > i
-	separator := `\`
-	if i = s.gap(skipQuote(s.text, i)); list {
-		separator = ","
-	}
-	if !s.expect(from, i, separator) {
-		return
-	}
-	start := whitespace.skip(s.text[:min(len(s.text), i+maxGap)], i+1)
-	if !list && !s.expect(from, i+1, "\n") {
-		return
-	}
-	a, ok := s.argument(from, start)
-	if ok && (a.quoted || !list) && !strings.Contains(a.text, " ") && (isOpaque(a.text) || password && isPassword(a.text, a.quoted) && a.text[0] != '-') {
+	if ok && ((attached || a.quoted) && isChosen(a.text) || s.isLoosePassword(a)) {
 		s.addArgument("password in a command", from, a)
 	}
 }

@@ -2,12 +2,32 @@ package security
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // strippedRemark follows a line of a diff, as "\ No newline at end of file" does.
 const strippedRemark = "\\ The line above has controls, hidden characters or invalid bytes that are not shown\n"
+
+// RedactLines is [Filter.Redact] for the whole text of the file at a path, and
+// keeps the number of its lines. A diff takes its lines from the result, since a
+// hunk alone may lack what shows a value to be secret.
+func (f *Filter) RedactLines(name, text string) string {
+	spans, _ := f.ForFile(name, text).find(text)
+	var lines []span
+	for _, secret := range spans {
+		at := secret.start
+		for line := range strings.Lines(text[secret.start:secret.end]) {
+			if n := len(strings.TrimRight(line, "\r\n")); n > 0 {
+				lines = append(lines, span{start: at, end: at + n})
+			}
+			at += len(line)
+		}
+	}
+	return replace(text, lines, nil)
+}
 
 // CleanDiff is [Filter.Clean] for a unified diff, on which someone will base a
 // decision. Secrets are sought in each version of the text, without the signs
@@ -23,6 +43,10 @@ func (f *Filter) CleanDiff(diff string) string {
 			line.sign, raw = raw[:1], strings.TrimPrefix(raw[1:], byteOrderMark)
 		} else {
 			inHunk = strings.HasPrefix(raw, "@@")
+			// Git names a hunk by an earlier line, which is out of its context here.
+			if head, title, ok := strings.Cut(raw, " @@ "); inHunk && ok && padded.all(title) {
+				raw = head + " @@"
+			}
 		}
 		line.text = strings.ReplaceAll(StripEscapes(raw), "\n", " ")
 		line.stripped = line.text != raw
@@ -59,6 +83,10 @@ type diffLine struct {
 	stripped bool
 }
 
+var keyEndPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:[^-\n]*\n)+[^-\n]*-----END ([A-Z ]*PRIVATE KEY[A-Z ]*-----)`)
+})
+
 // findInVersion notes the secrets in the lines of a hunk that have sign or are unchanged.
 func (f *Filter) findInVersion(hunk []diffLine, sign string) {
 	var version []*diffLine
@@ -69,8 +97,13 @@ func (f *Filter) findInVersion(hunk []diffLine, sign string) {
 			text.WriteString(line.text + "\n")
 		}
 	}
-	spans, _ := f.find(text.String())
-	at := 0
+	// A hunk that opens inside a private key has only the END line to show it.
+	var begin string
+	if m := keyEndPattern().FindStringSubmatch(text.String()); m != nil {
+		begin = "-----BEGIN " + m[1] + "\n"
+	}
+	spans, _ := f.find(begin + text.String())
+	at := len(begin)
 	for _, line := range version {
 		end := at + len(line.text)
 		for len(spans) > 0 && spans[0].end <= at {

@@ -23,6 +23,8 @@ func TestCleanDiff(t *testing.T) {
 			" " + begin + "\n-" + random + "\n+" + random + "\n abc==\n " + end + " after\n",
 			" [REDACTED]\n-[REDACTED]\n+[REDACTED]\n [REDACTED]\n [REDACTED] after\n",
 		},
+		"a hunk that opens on a key's last line": {" Ab3=\n " + end + "\n+a\n", " [REDACTED]\n [REDACTED]\n+a\n"},
+		"a hunk named by a key's last line":      {" a\n@@ -9 +9 @@ Ab3=\n+b\n", " a\n@@ -9 +9 @@\n+b\n"},
 		"a key does not span files": {
 			"+" + begin + "\n+" + begin + "\n" + head + "+rm -r data\n" + head + "+" + end + "\n",
 			"+[REDACTED]\n+[REDACTED]\n" + head + "+rm -r data\n" + head + "+" + end + "\n",

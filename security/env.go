@@ -7,26 +7,6 @@ import (
 	"strings"
 )
 
-// IsSecretName reports whether an environment variable of this name is likely
-// to hold a credential or give access to one. Case is ignored.
-func IsSecretName(name string) bool {
-	name = strings.ToUpper(name)
-	for _, part := range []string{
-		"_KEY", "_TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL",
-		"APIKEY", "AUTHTOKEN", "CONNECTION_STRING", "CONNECTIONSTRING",
-	} {
-		if strings.Contains(name, part) {
-			return true
-		}
-	}
-	for _, suffix := range []string{"TOKEN", "_PASS", "_PWD", "_PAT", "_AUTH", "_DSN", "_JWT", "_COOKIE", "WEBHOOK_URL"} {
-		if strings.HasSuffix(name, suffix) {
-			return true
-		}
-	}
-	return slices.Contains([]string{"KEY", "PASS", "SSHPASS", "DATABASE_URL", "SSH_AUTH_SOCK"}, name)
-}
-
 // ChildEnv returns environ without its secret variables, except those named in
 // keep. A variable is secret by its name, or because it holds a URL with a
 // password; proxy settings stay, since a child cannot work without them.

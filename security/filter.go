@@ -19,7 +19,13 @@ func NewFilter(secrets ...string) *Filter {
 
 // With returns a filter that redacts secrets as well as all that f does.
 func (f *Filter) With(secrets ...string) *Filter {
-	return &Filter{known: f.known.with(secrets)}
+	var forms []form
+	for _, secret := range secrets {
+		if secret = strings.TrimSpace(secret); len(secret) >= shortestKnown {
+			forms = append(forms, spellings(secret)...)
+		}
+	}
+	return &Filter{known: f.known.with(forms)}
 }
 
 // Clean is [StripEscapes] followed by [Filter.Redact], so a token that a color
@@ -38,6 +44,15 @@ func (f *Filter) Redact(s string) string {
 		s = replace(s, spans, nil)
 	}
 	return s
+}
+
+// Secrets returns the parts of s that [Filter.Redact] replaces.
+func (f *Filter) Secrets(s string) (values []string) {
+	spans, _ := f.find(s)
+	for _, secret := range spans {
+		values = append(values, s[secret.start:secret.end])
+	}
+	return values
 }
 
 // CleanOutput is [Filter.Clean] for a model's output: it also hides tool and

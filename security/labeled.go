@@ -24,6 +24,9 @@ func (s *scan) urlPassword(from, i int) {
 		s.wait(from)
 	}
 	colon, at := strings.IndexByte(authority[:n], ':'), strings.IndexByte(authority[:n], '@')
+	if user := authority[:max(at, 0)]; alnum.all(user) && (isHex(user) || isGenerated(user, leastOddInCode)) { // a token in the user's place
+		s.spans = append(s.spans, span{i, i + at, from, i + n, "password in a URL"})
+	}
 	if colon < 0 || at <= colon+1 {
 		return
 	}
@@ -59,77 +62,23 @@ func (s *scan) scheme(from, i int) {
 	}
 	end = max(start, dot.skipBack(s.text, end))
 	value := s.text[start:min(end, start+sample)]
-	if isOpaque(value) || i-from == len("Basic") && isUserPassword(value) {
+	if isOpaque(value) || isGenerated(value, leastOddBare) && !couldBeName(value) || i-from == len("Basic") && isUserPassword(value) {
 		s.spans = append(s.spans, span{start, end, from, end, "authorization header"})
 	}
 }
 
-// assignment matches the value in `db_password = "..."`, `"apiKey": "..."`,
-// `?token=...`, a flag, an XML element and the like. The last word of the name starts at from.
-func (s *scan) assignment(from int) {
-	text := s.text
-	i := letter.skip(text[:min(len(text), from+len("credentials")+1)], from)
-	password, ok := secretWord(text[:from], text[from:i])
-	if !ok {
-		return
-	}
-	s.element(from, i, password)
-	s.property(from, i, password)
-	if flag := flagStart(text, from); flag >= 0 && !strings.HasPrefix(text[flag:], "--no-") && !strings.HasPrefix(text[flag:], "--ask-") {
-		s.laterValue(from, i, password)
-		if start := s.gap(i); start > i {
-			s.namedFlag(from, start, password, false)
-		} else if strings.HasPrefix(text[i:], "=") {
-			s.namedFlag(from, i+1, password, true)
-		}
-	}
-	closed := skipQuote(text, i) > i
-	if i = s.gap(skipQuote(text, i)); closed && s.expect(from, i, "value=") { // <add key="password" value="...">
-		i += len("value")
-	}
-	start := i
-	for start < len(text) && start < i+2 && strings.IndexByte(":=>", text[start]) >= 0 {
-		start++
-	}
-	if operator := text[i:start]; operator != "=" && operator != ":" && operator != ":=" && operator != "=>" {
-		if i == len(text) {
-			s.wait(from)
-		}
-		return
-	}
-	open := s.gap(start)
-	start = skipQuote(text, open)
-	end, to, ok := s.value(from, text[open:start], start)
-	if value := text[start:min(end, start+sample)]; ok && (isOpaque(value) || password && isPassword(value, open < start)) {
-		s.spans = append(s.spans, span{start, end, from, to, "assigned secret"})
+// signature matches the signature of a signed URL, which starts at i.
+func (s *scan) signature(from, i int) {
+	if from > 0 && s.text[from-1] == '&' {
+		s.nearby(from, i-len("="), gradeKey, reach{words: 1})
 	}
 }
 
-// value finds the end of the value at start, and of its closing quote.
-func (s *scan) value(from int, opener string, start int) (end, to int, ok bool) {
-	text := s.text
-	if start < s.valueEnd {
-		return start, start, false
+// apiKey takes the two words "API key" for one name. The first ends at i.
+func (s *scan) apiKey(from, i int) {
+	if s.expect(from, i, "key") || s.expect(from, i, "Key") {
+		s.nearby(from, i+len("key"), gradeKey, nameReach)
 	}
-	if end = (padded | dot | tilde).skip(text, start); end-start > maxQuoted {
-		// Too long to be anything but a token, which is judged once.
-		s.valueEnd = end
-		return end, end, true
-	}
-	limit := min(len(text), start+maxQuoted)
-	for end < limit && text[end] > ' ' {
-		if opener != "" && strings.HasPrefix(text[end:], opener) {
-			return end, end + len(opener), true
-		}
-		if opener == "" && (endsValue(text[end]) || strings.IndexByte("&;,", text[end]) >= 0) {
-			break
-		}
-		end++
-	}
-	if end == len(text) || text[end:] == `\` { // which may escape an opening quote
-		s.wait(from)
-	}
-	return end, end, opener == "" && !strings.HasPrefix(text[end:], "(")
 }
 
 // skipQuote passes over a quotation mark at i, plain or escaped.
@@ -142,51 +91,6 @@ func skipQuote(s string, i int) int {
 		return j + 1
 	}
 	return i
-}
-
-// A secretName is the last word of a name that holds a secret.
-type secretName struct {
-	word     string
-	password bool   // a person may have made it up
-	only     string // if set, it must follow one of these words, apart by spaces
-	except   string // it must not follow one of these
-}
-
-var secretNames = []secretName{
-	{word: "pass", password: true, only: "_ ; -- -store -key -require"},
-	{word: "password", password: true},
-	{word: "passwd", password: true},
-	{word: "passphrase", password: true},
-	{word: "secret"},
-	{word: "token", except: "page next continuation publickey"},
-	{word: "key", only: "api access secret private account auth master signing encryption subscription"},
-	{word: "credential"},
-	{word: "credentials"},
-	{word: "pwd", password: true, only: "_ ; --"},
-	{word: "sig", only: "&"},
-}
-
-// secretWord reports whether a name that ends in word names a secret, and
-// whether that is a password.
-func secretWord(before, word string) (password, ok bool) {
-	after := func(words string) bool {
-		for w := range strings.FieldsSeq(words) {
-			if hasSuffixFold(before, w) || before != "" && dash.has(before[len(before)-1]) && letter.has(w[0]) && hasSuffixFold(before[:len(before)-1], w) {
-				return true
-			}
-		}
-		return false
-	}
-	for i := range secretNames {
-		if n := &secretNames[i]; len(n.word) == len(word) && strings.EqualFold(n.word, word) {
-			return n.password, (n.only == "" || after(n.only)) && !after(n.except)
-		}
-	}
-	return false, false
-}
-
-func hasSuffixFold(s, suffix string) bool {
-	return len(s) >= len(suffix) && strings.EqualFold(s[len(s)-len(suffix):], suffix)
 }
 
 // keyBlock matches a private key in PEM or OpenPGP armor, from its BEGIN line,

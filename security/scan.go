@@ -46,7 +46,9 @@ const (
 	ruleURL
 	ruleDataURL
 	ruleScheme
-	ruleAssignment
+	ruleLabel
+	ruleSignature
+	ruleAPIKey
 	ruleCommand
 	ruleNetrc
 	ruleCookie
@@ -59,6 +61,7 @@ type anchor struct {
 	rule    rule
 	format  *format
 	flag    *passwordFlag
+	label   *label
 }
 
 type anchorIndex struct {
@@ -84,14 +87,19 @@ var anchors = sync.OnceValue(func() *anchorIndex {
 			x.sieve.add(strings.ToUpper(a.text), bucket)
 		}
 	}
-	var words []string
-	for _, n := range secretNames {
-		if n.word != "sig" && !slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(n.word, w) }) {
-			add(len(words)%6, anchor{text: n.word, anyCase: true, rule: ruleAssignment})
-			words = append(words, n.word)
+	var words int
+	for i := range labels {
+		for word := range strings.FieldsSeq(labels[i].words) {
+			bucket := words % 6
+			if len(word) < sieveWidth {
+				bucket = 7
+			}
+			add(bucket, anchor{text: word, anyCase: true, rule: ruleLabel, label: &labels[i]})
+			words++
 		}
 	}
-	add(5, anchor{text: "sig=", rule: ruleAssignment}) // or every "design" would be tried
+	add(5, anchor{text: "sig=", rule: ruleSignature})
+	add(4, anchor{text: "api ", anyCase: true, rule: ruleAPIKey})
 	add(6, anchor{text: "bearer", anyCase: true, rule: ruleScheme})
 	add(6, anchor{text: "basic", anyCase: true, rule: ruleScheme})
 	add(7, anchor{text: "Q~", rule: ruleAzure})
@@ -186,8 +194,12 @@ func (s *scan) try(a *anchor, i int) {
 		s.url(end)
 	case ruleScheme:
 		s.scheme(i, end)
-	case ruleAssignment:
-		s.assignment(i)
+	case ruleLabel:
+		s.label(a.label, i, end)
+	case ruleSignature:
+		s.signature(i, end)
+	case ruleAPIKey:
+		s.apiKey(i, end)
 	case ruleCommand:
 		s.command(a.flag, i)
 	case ruleNetrc:

@@ -1,172 +1,200 @@
 package security
 
 import (
+	"iter"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
-// This file has the rules for a secret in XML, a .netrc file or a cookie.
+// This file learns secrets from settings files, where any literal value of a
+// secret name is one, however plain it looks.
 
-const maxCookies = 8 << 10 // what servers take in one header
+// maxLearned bounds the values that one set of files can add to a filter.
+const maxLearned = 1000
 
-// expect reports whether literal is at i, and waits if it may yet be.
-func (s *scan) expect(from, i int, literal string) bool {
-	if rest := s.text[i:]; len(rest) < len(literal) && strings.HasPrefix(literal, rest) {
-		s.wait(from)
-	}
-	return strings.HasPrefix(s.text[i:], literal)
-}
+var (
+	settingsKinds = wordSet("env envrc ini cfg conf cnf config properties toml yaml yml json jsonc json5 xml plist tfvars hcl secrets " +
+		"credentials vars npmrc yarnrc pypirc netrc pgpass htpasswd s3cfg dockerfile containerfile")
+	// settingsCode names source files that hold settings, as in wp-config.php.
+	settingsCode = wordSet("settings config configuration secrets credentials")
+	// notSettings are parts of the names of manifests, schemas and translations.
+	notSettings = wordSet("package composer lock shrinkwrap tsconfig cargo schema openapi swagger " +
+		"locale locales lang langs i18n l10n translations messages strings en")
+	// switchWords are values that set an option, whatever its name.
+	switchWords = wordSet("true false yes no on off null nil none undefined empty todo tbd required optional enabled disabled " +
+		"auto inherit include omit read write string str text basic bearer oauth oauth2 jwt")
+	// commonValues are passwords that other text is full of.
+	commonValues = wordSet("password passwd secret secrets postgres postgresql mariadb mongodb rabbitmq elastic grafana keycloak oracle docker ubuntu " +
+		"administrator default development developer production staging testing sample public private master system server client service " +
+		"localhost database username unused ignored something anything whatever foobar 123456 12345678")
+)
 
-// element matches the content of an XML element whose name ends with the word
-// from from to i. A stream may have been cut after the "<", so the closing tag
-// is what shows it to be one.
-func (s *scan) element(from, i int, password bool) {
-	text, word := s.text[:min(len(s.text), from+2*maxQuoted)], s.text[from:i]
-	if name := s.gap(i); name > i && name < len(text) { // attributes
-		if end := urlSafe.skip(text, name); !s.expect(from, end, `="`) && !s.expect(from, end, "='") {
-			return
-		}
-		attributes, _, _ := strings.Cut(text[i:], ">")
-		attributes, _, _ = strings.Cut(attributes, "<")
-		i += len(attributes)
-		s.keepWhole(from, i)
-	}
-	if !s.expect(from, i, ">") {
-		return
-	}
-	start, closer := whitespace.skip(text, i+1), "</"
-	if s.expect(from, start, "<![CDATA[") {
-		start, closer = start+len("<![CDATA["), "]]></"
-	}
-	end := start
-	for end < len(text) && text[end] > ' ' && text[end] != '<' && text[end] != '>' && !strings.HasPrefix(text[end:], "]]") {
-		end++
-	}
-	name := whitespace.skip(text, end)
-	s.keepWhole(from, name+len("<"))
-	if !s.expect(from, name, closer) {
-		return
-	}
-	name += len(closer)
-	to := name
-	for to < len(text) && (dotted.has(text[to]) || text[to] == ':') {
-		to++
-	}
-	if value := text[start:end]; s.expect(from, to, ">") && strings.HasSuffix(s.text[name:to], word) && (isOpaque(value) || password && isChosen(value)) {
-		s.spans = append(s.spans, span{start, end, from, to + 1, "secret in XML"})
-	}
-}
-
-// property matches a value in XML whose name, which ends at i, is an attribute or
-// the element before it: <entry key="password">V</entry>, or
-// <name>password</name><value>V</value>. A form's label has that shape too, so
-// a plain word does not count.
-func (s *scan) property(from, i int, password bool) {
-	text, start := s.text[:min(len(s.text), from+2*maxQuoted)], 0
-	for _, form := range [][2]string{{`"`, ">"}, {"'", ">"}, {"</name>", "<value>"}, {"</key>", "<string>"}} {
-		if end := i + len(form[0]); s.expect(from, i, form[0]) {
-			if end = whitespace.skip(text, end); s.expect(from, end, form[1]) {
-				start = end + len(form[1])
-			}
-		}
-	}
-	if start == 0 {
-		return
-	}
-	end := start
-	for end < len(text) && text[end] > ' ' && text[end] != '<' && text[end] != '>' {
-		end++
-	}
-	s.keepWhole(from, end+len("<"))
-	if value := s.text[start:end]; s.expect(from, end, "</") && (isOpaque(value) || password && isPassword(value, true)) {
-		s.spans = append(s.spans, span{start, end, from, end + len("</"), "secret in XML"})
-	}
-}
-
-// netrc matches the password in "machine H login U password P", where from is
-// at "machine" or "login".
-func (s *scan) netrc(from int) {
-	if !startsWord(s.text, from) {
-		return
-	}
-	text := s.text[:min(len(s.text), from+2*maxQuoted)]
-	host, i := false, from
-	defer func() { s.keepWhole(from, i) }()
-	for pairs := range 4 {
-		keyEnd := lower.skip(text, i)
-		key, start := text[i:keyEnd], whitespace.skip(text, keyEnd)
-		if keyEnd < len(s.text) && (start == keyEnd || !hasWord("machine login account password", key)) {
-			return
-		}
-		if key == "password" {
-			// Prose says "login and password", so without a host it takes more.
-			if a, ok := s.argument(from, start); ok && (host && isChosen(a.text) || isPassword(a.text, a.quoted)) {
-				s.addArgument("password in a .netrc file", from, a)
-			}
-			return
-		}
-		for i = start; i < len(text) && text[i] > ' '; {
-			i++
-		}
-		value := strings.TrimRight(text[start:i], ".")
-		host = host || key == "machine" && (strings.Contains(value, ".") || value == "localhost") || key == "login" && pairs > 0 && value != "and" && value != "or"
-		if i = whitespace.skip(text, i); i == len(s.text) {
-			s.wait(from)
-			return
-		}
-	}
-}
-
-// cookies matches a Cookie or Set-Cookie header, or the value of --cookie. The
-// word "cookie" is from from to i.
-func (s *scan) cookies(from, i int) {
-	if colon := s.gap(skipQuote(s.text, i)); s.expect(from, colon, ":") {
-		s.cookieList(from, colon+1)
-	} else if colon > i && flagStart(s.text, from) >= 0 {
-		s.cookieList(from, colon)
-	}
-}
-
-// cookieList matches the values that could hold a session among the cookies at i.
-func (s *scan) cookieList(from, i int) {
-	text := s.text[:min(len(s.text), from+maxCookies)]
-	defer func() { s.keepWhole(from, i) }()
-	for i = skipQuote(text, s.gap(i)); i < len(text); i = s.gap(i + 1) {
-		nameEnd := dotted.skip(text, i)
-		if !s.expect(from, nameEnd, "=") {
-			return
-		}
-		name, start := text[i:nameEnd], nameEnd+1
-		if s.expect(from, start, `"`) {
-			start++
-		}
-		for i = start; i < len(text) && !endsValue(text[i]) && text[i] != ';' && text[i] != ','; i++ {
-			if text[i] == ':' && strings.EqualFold(text[i-len("cookie"):i], "cookie") {
-				return // the search starts again there, which keeps the work linear
-			}
-		}
-		end := max(start, dot.skipBack(text, i))
-		if isSession(name, text[start:min(end, start+sample)]) {
-			s.spans = append(s.spans, span{start, end, from, i, "session cookie"})
-		}
-		if start > nameEnd+1 && s.expect(from, i, `"`) {
-			i++
-		}
-		if !s.expect(from, i, ";") {
-			return
-		}
-	}
-	if i == len(s.text) {
-		s.wait(from)
-	}
-}
-
-// isSession tells a cookie that logs in from one such as theme=dark.
-func isSession(name, value string) bool {
-	const shortest = 6
-	if len(value) < shortest || strings.EqualFold(name, "domain") || strings.EqualFold(name, "path") {
+// IsSettingsFile reports whether the file at a slash-separated path is of a kind
+// that holds a program's settings.
+func IsSettingsFile(name string) bool {
+	parts := nameParts(path.Base(name))
+	if len(parts) == 0 || slices.ContainsFunc(nameParts(name), notSettings.has) && !slices.Contains(parts, "env") {
 		return false
 	}
-	named := slices.ContainsFunc([]string{"sess", "sid", "auth", "token", "jwt", "login", "remember"}, func(part string) bool { return containsFold(name, part) })
-	return isOpaque(value) || named && isChosen(value) && (digit.count(value) > 0 || !isName(value) && len(value) > longestWord)
+	return !isCode(name) && (settingsKinds.has(parts[0]) && path.Ext(name) != ".md" || settingsKinds.has(parts[len(parts)-1]) || isKeyFile(name)) ||
+		isCode(name) && (slices.ContainsFunc(parts, settingsCode.has) || settingsCode.has(path.Base(path.Dir(name)))) && !slices.Contains(parts, "test")
+}
+
+func nameParts(name string) []string {
+	return strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("/._-", r) })
+}
+
+var codeKinds = wordSet(".py .php .rb .js .mjs .cjs .ts .exs .lua .go .java .kt .rs .cs .c .h .cpp .swift .tsx .jsx")
+
+func isCode(name string) bool { return codeKinds.has(path.Ext(name)) }
+
+// isKeyFile reports whether a file is named for the secret that is all of its text.
+func isKeyFile(name string) bool {
+	name = strings.TrimSuffix(path.Base(name), ".txt")
+	return (!strings.Contains(name[min(1, len(name)):], ".") || path.Ext(name) == ".key") && gradeName(name) >= gradeKey
+}
+
+// settingPattern matches a name, what links it to a value, and the value in
+// double quotes, in single quotes or in none.
+var settingPattern = sync.OnceValue(func() *regexp.Regexp {
+	const (
+		second = `["']?,?\s*["']?(?i:value|default)["']?\s*[:=][ \t]*|</(?:name|key)>\s*<(?:value|string)>`
+		first  = `["'\]]*[ \t]*(?::[ \t]*(?:[|>][-+]?[ \t]*)?\n[ \t]+|(?:=>|[:?]?=|:)[ \t]*)|["']?>\s*|["'],[ \t]*|[ \t]+`
+		value  = `"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'][^\n]*)`
+	)
+	return regexp.MustCompile(`^([\w.-]+)(` + second + `|` + first + `)(?:` + value + `)`)
+})
+
+// A setting is a literal value and the text before it, from its name on.
+type setting struct{ name, lead, value string }
+
+// settingsIn returns the settings of text that have a secret name or an account's.
+func settingsIn(text string, code bool) (found []setting) {
+	for end := 0; end < len(text); end++ {
+		start := end
+		end = dotted.skip(text, start)
+		name := text[start:end]
+		if len(name) < len("pw") || len(name) > 2*maxName || !holdsValue(name) && !accountWords.has(finalPart(name)) {
+			continue
+		}
+		m := settingPattern().FindStringSubmatch(text[start:min(len(text), end+2*sample)])
+		if m == nil {
+			continue
+		}
+		link, value := m[2], m[3]+m[4]
+		lead := name + link
+		before := text[max(0, start-maxName):start]
+		before = strings.Trim(before[strings.LastIndexByte(before, '\n')+1:], " \t-#;\"'")
+		first := before == "" || strings.Contains(link, "\n") || hasWord("export set ENV ARG", before)
+		switch bare := m[5]; {
+		case strings.HasSuffix(strings.TrimSpace(link), ",") && !strings.HasSuffix(before, "("):
+			continue // a list of names
+		case strings.Contains(link, "\n") && (strings.Contains(bare+" ", ": ") || strings.HasPrefix(bare, "- ") || strings.HasPrefix(text[start+len(m[0]):], ":")):
+			continue // the next setting, or a list
+		case bare == "":
+			lead = m[0][:len(lead)+1]
+		case strings.Contains(link, ">") && !strings.ContainsAny(link, ":="):
+			value, _, _ = strings.Cut(bare, "<")
+		case code, strings.HasSuffix(link, ":"):
+			continue
+		case start > 0 && quote.has(text[start-1]) && link == "=": // all of NAME=value is in quotes
+			value, _, _ = strings.Cut(bare, text[start-1:start])
+		case first:
+			if value, _, _ = strings.Cut(bare, " #"); strings.TrimSpace(link) == "" && strings.Contains(strings.TrimSpace(value), " ") {
+				continue // a sentence
+			}
+		case strings.Contains(link, "=") || strings.HasSuffix(before, "{") || strings.HasSuffix(before, ",") && strings.Contains(link, ":"):
+			value = bare[:strings.IndexAny(bare+" ", " \t\"',;&}")]
+		}
+		found = append(found, setting{name, lead, strings.TrimSpace(value)})
+	}
+	return found
+}
+
+// accountWords end the names of settings whose values are no secret, even if a
+// password is the same.
+var accountWords = wordSet("user username db database dbname image")
+
+// holdsValue reports whether a setting of this name holds the secret itself.
+func holdsValue(name string) bool {
+	g := gradeName(name)
+	return g >= gradeKey && !hasWord("key Key PWD", name) && !strings.HasPrefix(name, "existing") || g == gradeSecret && !aboutWords.has(finalPart(name))
+}
+
+var referencePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:\$[A-Za-z_]\w*$|\$\(|.*%\w+%(?:$|@)|%\(|%env|[*&][\w-]+$|![A-Za-z]+(?: |$)|[<{[(].*[>}\])],?$|[|>{[(#][-+]?$|# |@[\w.]+@$|__\w+__$|` +
+		`[A-Z]+(?:_[A-Z0-9]+)+$|(?:env|file|vault|arn|ENC|process\.env|os\.environ|var|local|secrets)[:.([/]|[\^~<>=v]*\d+\.\d+[\w.-]*$)`)
+})
+
+// isLiteral reports whether a setting's value is neither a reference, such as a
+// variable, a tag or a path, nor a placeholder.
+func (s setting) isLiteral() bool {
+	if s.value == "" || switchWords.has(s.value) || hasPlaceholderWord(s.value) || isFiller(s.value) || namesPlace(s.name, s.value) {
+		return false
+	}
+	if gradeName(s.name) == gradeSecret && (!distinctive(s.value) || digit.all(s.value)) { // as in TOKENS_PER_MINUTE
+		return false
+	}
+	return !referencePattern().MatchString(s.value) || isGenerated(s.value, leastOddInCode) && !strings.ContainsAny(s.value, "_:")
+}
+
+// WithSettings returns a filter that also knows the secrets in some settings
+// files, given by path and text, and redacts them wherever they appear. A value
+// that ordinary text has too, such as "test", is redacted only where its setting
+// is quoted.
+func (f *Filter) WithSettings(files iter.Seq2[string, string]) *Filter {
+	var settings []setting
+	public := set{}
+	for name, text := range files {
+		text = StripEscapes(text)
+		for _, s := range settingsIn(text, isCode(name)) {
+			if !holdsValue(s.name) {
+				public[strings.ToLower(s.value)] = true
+			} else if password := passwordIn(s.value); password != "" {
+				settings = append(settings, setting{"password", s.lead + s.value[:strings.LastIndex(s.value, ":"+password+"@")+1], password})
+			} else {
+				settings = append(settings, s)
+			}
+		}
+		spans, _ := new(Filter).find(text)
+		for _, secret := range spans {
+			if value := text[secret.start:secret.end]; len(value) <= maxQuoted {
+				settings = append(settings, setting{"password", text[secret.from:secret.start], value})
+			}
+		}
+		for line := range strings.Lines(text) {
+			line = strings.TrimSpace(line)
+			if fields := strings.SplitN(line, ":", 5); len(fields) == 5 && strings.HasSuffix(name, "pgpass") && line[0] != '#' {
+				settings = append(settings, setting{"password", strings.TrimSuffix(line, fields[4]), fields[4]})
+			} else if isKeyFile(name) && line == strings.TrimSpace(text) && !strings.ContainsAny(line, "=: ") {
+				settings = append(settings, setting{"password", "", line})
+			}
+		}
+	}
+	settings = slices.DeleteFunc(settings, func(s setting) bool { return !s.isLiteral() })
+	var forms []form
+	for _, s := range settings[:min(len(settings), maxLearned)] {
+		switch {
+		case len(s.value) < shortestKnown || commonValues.has(s.value) || public.has(s.value):
+			if s.lead != "" {
+				forms = append(forms, form{text: s.lead + s.value, lead: len(s.lead), whole: true})
+			}
+		case distinctive(s.value):
+			forms = append(forms, spellings(s.value)...)
+		default:
+			forms = append(forms, form{text: s.value, whole: true})
+		}
+	}
+	return &Filter{known: f.known.with(forms)}
+}
+
+// ForFile is [Filter.WithSettings] for one file, which need not be a settings file.
+func (f *Filter) ForFile(name, text string) *Filter {
+	if !IsSettingsFile(name) {
+		return f
+	}
+	return f.WithSettings(func(yield func(name, text string) bool) { yield(name, text) })
 }

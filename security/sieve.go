@@ -38,5 +38,10 @@ func (v *sieve) next(s string, i int) (at int, buckets uint16) {
 			return i + 1 - sieveWidth, uint16(state >> complete)
 		}
 	}
+	for ; i < len(s)+sieveWidth-2; i++ { // a short pattern may end the text
+		if state = (state<<sieveBuckets | allBuckets) & v[0]; state>>complete != 0 {
+			return i + 1 - sieveWidth, uint16(state >> complete)
+		}
+	}
 	return len(s), 0
 }

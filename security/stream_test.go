@@ -93,7 +93,7 @@ func TestAnyChunkingGivesTheSameOutput(t *testing.T) {
 
 // Random parts seldom make a whole command, so this starts from one and spoils it.
 func TestDamagedCommandsStreamAsTheyClean(t *testing.T) {
-	places := append([]string{"Cookie: a=\"1\"; sid=§; b=§", "--cookie 'sid=§'", "curl -b 'a=1; sid=§' u", `key="password" value="§"`}, slices.Concat(passwordPlaces, doubtfulPlaces)...)
+	places := append([]string{"Cookie: a=\"1\"; sid=§; b=§", "--cookie 'sid=§'", "curl -b 'a=1; sid=§' u", `key="password" value="§"`}, slices.Concat(passwordPlaces, doubtfulPlaces, generatedPlaces)...)
 	part := rapid.SampledFrom(slices.Concat(proseParts, secretParts, places))
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.SampledFrom(places).Draw(t, "place")
@@ -101,7 +101,7 @@ func TestDamagedCommandsStreamAsTheyClean(t *testing.T) {
 			at := len(text) - rapid.IntRange(0, len(text)).Draw(t, "at")
 			text = text[:at] + part.Draw(t, "part") + text[min(len(text), at+rapid.IntRange(0, 2).Draw(t, "removed")):]
 		}
-		text = strings.ReplaceAll(text, "§", rapid.SampledFrom([]string{"hunter22", "swordfish", "a1日本example", "a b1"}).Draw(t, "password"))
+		text = strings.ReplaceAll(text, "§", rapid.SampledFrom([]string{"hunter22", "swordfish", "a1日本example", "a b1", random(1, alnumChars, 14)}).Draw(t, "password"))
 		checkStream(t, text, 7)
 		checkClean(t, text)
 	})

@@ -11,18 +11,16 @@ import (
 
 // isPlaceholder reports whether value stands for a secret and is not one.
 func isPlaceholder(value string) bool {
-	if strings.IndexByte("$<{[%*(", value[0]) >= 0 && !strings.ContainsAny(value[1:], "!#^&") ||
-		strings.Contains(value, Redacted) || strings.Contains(value, "...") || isFiller(value) {
+	if strings.IndexByte("$<{[%*(", value[0]) >= 0 && !strings.ContainsAny(value[1:], "!#^&") || isFiller(value) || hasPlaceholderWord(value) {
 		return true
 	}
-	for _, word := range []string{"example", "your", "xxxx", "changeme", "placeholder", "${", "{{"} {
-		if containsFold(value, word) {
-			return true
-		}
-	}
-	generic := func(word string) bool { return len(word) <= len(value) && containsFold(value, word) }
-	return digit.count(value) == 0 && (letter | dash).all(value) &&
-		slices.ContainsFunc([]string{"pass", "pwd", "secret", "token", "key"}, generic)
+	generic := func(word string) bool { return containsFold(value, word) }
+	return (letter | dash).all(value) && (slices.ContainsFunc([]string{"pass", "pwd", "secret", "token"}, generic) || gradeName(value) >= gradePublic)
+}
+
+func hasPlaceholderWord(value string) bool {
+	return slices.ContainsFunc([]string{"example", "your", "xxxx", "changeme", "change-me", "change_me", "replace", "placeholder", "${", "{{", "#{", "<%", "...", Redacted},
+		func(word string) bool { return containsFold(value, word) })
 }
 
 // isOpaque reports whether value looks made by a machine.

@@ -11,6 +11,7 @@ import (
 
 	"roster/mcpserver/internal/render"
 	"roster/security"
+	"roster/workspace"
 	"roster/workspace/changes"
 )
 
@@ -93,7 +94,7 @@ func (h *History) Diff(ctx context.Context, run Run, path string) (Run, string, 
 		_, shown := security.Within(filepath.Clean(path), filepath.FromSlash(c.Path))
 		return !shown
 	})
-	return run, h.filter().CleanDiff(diff.String()), nil
+	return run, h.filter().WithSettings(workspace.SettingsFiles(set.Folder())).CleanDiff(diff.String()), nil
 }
 
 // ApplyEdit applies the changes of an edit that has completed.

@@ -19,6 +19,7 @@ import (
 	"roster/mcpserver/runner/internal/store"
 	"roster/security"
 	"roster/security/sandbox"
+	"roster/workspace"
 )
 
 // A Plan is a request that is within what the operator allows.
@@ -74,6 +75,10 @@ func (r *Rules) Check(ctx context.Context, req Request, earlier *history.Convers
 		return nil, err
 	}
 	p.Filter = r.Secrets()
+	if p.Workdir != "" {
+		// A coding CLI reads these files with its own tools, and may then repeat a value bare.
+		p.Filter = p.Filter.WithSettings(workspace.SettingsFiles(p.Workdir))
+	}
 	if !p.Handoff() {
 		// A key file may have changed since the server started.
 		if keys := p.Runner.secrets(r.Environ); len(keys) > 0 {
