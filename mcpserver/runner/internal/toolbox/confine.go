@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -19,6 +20,15 @@ type place struct {
 	name string // as the model wrote it, made relative
 	rel  string // relative, with every link resolved
 	abs  string // absolute, with every link resolved
+}
+
+// join returns the place at a slash path below p, and follows no link.
+func (p place) join(below string) place {
+	return place{name: path.Join(p.name, below), rel: path.Join(p.rel, below), abs: filepath.Join(p.abs, below)}
+}
+
+func errPrivate(name string) error {
+	return fmt.Errorf("%w: %s is part of Roster's own configuration, keys or state", ErrDenied, name)
 }
 
 // locate resolves a path from the model, which may be absolute. It refuses one
@@ -49,9 +59,17 @@ func (b *Box) locate(path string) (place, error) {
 		return place{}, outside
 	}
 	if b.private().holds(abs) {
-		return place{}, fmt.Errorf("%w: %s is part of Roster's own configuration, keys or state", ErrDenied, path)
+		return place{}, errPrivate(path)
 	}
 	return place{name: filepath.ToSlash(name), rel: rel, abs: abs}, nil
+}
+
+// checkReadable refuses a file that the agent's own rules close, under either of its names.
+func (b *Box) checkReadable(p place) error {
+	if rules := b.opts.Paths; !rules.MayRead(p.name) || !rules.MayRead(p.rel) {
+		return fmt.Errorf("%w: the agent's own path rules do not let it read %s", ErrDenied, p.name)
+	}
+	return nil
 }
 
 // A privateSet knows the private files by identity, which sees through hard

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"roster/security/permit"
 )
 
 func TestReadAccessChangesNothing(t *testing.T) {
@@ -17,6 +19,8 @@ func TestReadAccessChangesNothing(t *testing.T) {
 		t.Errorf("offered %s, want %s", got, want)
 	}
 	f.refused("read access", "write_file", "path", "b", "content", "new")
+	f.refused("read access", "move_file", "from", "a", "to", "b")
+	f.refused("read access", "delete_file", "path", "a")
 	f.refused("read access", "edit_file", "path", "a", "old_text", "old", "new_text", "new")
 }
 
@@ -47,7 +51,7 @@ func TestNothingOutside(t *testing.T) {
 
 func TestLinksInsideAreFollowed(t *testing.T) {
 	f := newFixture(t, files{"real/a": "old", "relative": "-> real/a", "absolute": "-> $TOP/work/real"})
-	f.want("old", "read_file", "path", "absolute/a")
+	f.want("1│old", "read_file", "path", "absolute/a")
 	f.want("Wrote 3 bytes to relative.", "write_file", "path", "relative", "content", "new")
 	if _, err := os.Readlink(f.path("relative")); err != nil || f.content("real/a") != "new" {
 		t.Errorf("the link was replaced (%v), or its target was not written", err)
@@ -64,13 +68,43 @@ func TestPrivateFiles(t *testing.T) {
 	must(t, os.Link(f.path("own.toml"), f.path("hard")))
 	for _, path := range []string{"own.toml", "OWN.TOML", "own.toml::$DATA", "link", "hard", "state", "state/runs/a", "State./new", "runs/a", "future/key"} {
 		f.refusedByAll("Roster's own", path)
+		f.refused("Roster's own", "delete_file", "path", path)
+		f.refused("Roster's own", "move_file", "from", path, "to", "moved")
 	}
 	f.want("statement:1:old\n", "grep", "pattern", "old")
 	f.want("link\nruns\nstatement", "list_dir", "depth", "9")
 }
 
+func TestTheAgentsPathRules(t *testing.T) {
+	f := newFixture(t, files{
+		"secrets/deep/a": "old", "docs/secrets/b": "old", "docs/a": "old", "src/a": "old", "docs/in": "-> ../secrets/deep/a", "docs/out": "-> ../src",
+	}, func(o *Options) {
+		o.Paths = permit.Paths{Read: []permit.Rules{{permit.Deny("secrets/**")}}, Write: []permit.Rules{{permit.Deny("*"), permit.Allow("docs/**")}}}
+	})
+	const why = "own path rules"
+	for _, path := range []string{"secrets/deep/a", "docs/../secrets/deep/a", "docs/in", "docs/secrets/b"} {
+		f.refused(why, "read_file", "path", path)
+		f.refused(why, "grep", "path", path, "pattern", ".")
+		f.refused(why, "edit_file", "path", path, "old_text", "old", "new_text", "new")
+		f.refused(why, "write_file", "path", path, "content", "new")
+	}
+	f.want("docs/a:1:old\nsrc/a:1:old\n", "grep", "pattern", "old")
+	f.want("[No matches.]\n", "grep", "pattern", "old", "path", "secrets")
+	f.want("[Empty.]", "list_dir", "path", "secrets", "depth", "9")
+	for _, path := range []string{"src/a", "docs/out/a"} {
+		f.want("1│old", "read_file", "path", path)
+		f.refused(why, "write_file", "path", path, "content", "new")
+		f.refused(why, "delete_file", "path", path)
+		f.refused(why, "move_file", "from", path, "to", "docs/moved")
+		f.refused(why, "move_file", "from", "docs/a", "to", path+"2")
+	}
+	f.refused(why, "move_file", "from", "docs/secrets", "to", "docs/open")
+	f.want("Edited docs/a.", "edit_file", "path", "docs/a", "old_text", "old", "new_text", "new")
+	f.want("Moved docs/a to docs/b.", "move_file", "from", "docs/a", "to", "docs/b")
+}
+
 func TestProtectedNames(t *testing.T) {
-	f := newFixture(t, files{".git/config": "old", "sub/.git": "old"})
+	f := newFixture(t, files{".git/config": "old", "sub/.git": "old", "plain": "old"})
 	for _, path := range []string{
 		".git/config", ".git/hooks/pre-commit", "sub/.git", "x/../.git/config", f.path(".git/config"),
 		".claude/settings.json", "deep/down/.mcp.json", ".vscode/tasks.json", ".github/hooks/a.json", "opencode.json",
@@ -81,9 +115,11 @@ func TestProtectedNames(t *testing.T) {
 		".git./config", ".git . /config", `.git\config`, "GIT~1/config", "mcp~1.jso", ".mcp.json::$DATA", ".git::$INDEX_ALLOCATION/config",
 	} {
 		f.refused("denied", "write_file", "path", path, "content", "new")
+		f.refused("", "move_file", "from", "plain", "to", path)
+		f.refused("", "delete_file", "path", path)
 		f.refused("denied", "edit_file", "path", path, "old_text", "old", "new_text", "new")
 	}
-	f.want("old", "read_file", "path", ".git/config")
+	f.want("1│old", "read_file", "path", ".git/config")
 	for _, path := range []string{".gitignore", ".github/workflows/ci.yml", "git/config", "docs/claude.md", "my.git/a", "code/user/main.go", "notes~", "release-notes~1.md"} {
 		f.want("Wrote 3 bytes to "+path+".", "write_file", "path", path, "content", "new")
 	}
@@ -109,5 +145,5 @@ func TestWorkingFolderInsideAProtectedOne(t *testing.T) {
 	}
 	in(".git/hooks").refused("never written", "write_file", "path", "a", "content", "new")
 	in(".claude").refused("never written", "write_file", "path", "a", "content", "new")
-	in(".claude/worktrees/fix").want("Wrote 3 bytes to a.", "write_file", "path", "a", "content", "new")
+	in(".claude/worktrees/fix").want("Wrote 3 bytes to b.", "write_file", "path", "b", "content", "new")
 }

@@ -22,30 +22,16 @@ var editFileTool = builtIn[editInput]("edit_file", writesFiles,
 func (in *editInput) params() []params.Param {
 	return []params.Param{
 		pathParam(&in.Path),
-		{Name: "old_text", Value: &in.OldText, Kind: params.Verbatim, Required: true, Description: "The text to replace, exactly as it is in the file, with enough around it to occur only once"},
+		{Name: "old_text", Value: &in.OldText, Kind: params.Verbatim, Required: true, Description: "The text to replace, exactly as it is in the file and without line numbers, with enough around it to occur only once"},
 		{Name: "new_text", Value: &in.NewText, Kind: params.Verbatim, Required: true, Description: "The text to put in its place"},
 	}
 }
 
 func (in *editInput) subject() string { return in.Path }
 
-// maxEditAttempts is for a file that never holds still, such as a log.
-const maxEditAttempts = 50
-
-// run starts again if someone else writes the file first. The edit then goes
-// into their version, provided that old_text is still in it.
-func (in *editInput) run(ctx context.Context, b *Box) (text string, err error) {
-	for range maxEditAttempts {
-		if text, err = in.attempt(ctx, b); !errors.Is(err, errChanged) {
-			break
-		}
-	}
-	return text, err
-}
-
-// attempt finds old_text in the redacted text, so that success or failure tells
+// run finds old_text in the redacted text, so that success or failure tells
 // nothing about a secret, and then changes the same place in the real text.
-func (in *editInput) attempt(ctx context.Context, b *Box) (string, error) {
+func (in *editInput) run(ctx context.Context, b *Box) (string, error) {
 	f, err := b.openForChange(ctx, in.Path)
 	if err != nil {
 		return "", err
@@ -55,11 +41,11 @@ func (in *editInput) attempt(ctx context.Context, b *Box) (string, error) {
 	}
 	redacted := f.redacted
 	shown := toLF(redacted)
-	old := toLF(in.OldText)
+	old, replacement := withoutPageMarks(toLF(in.OldText), shown), withoutPageMarks(toLF(in.NewText), shown)
 	if !strings.Contains(shown, old) && strings.Contains(f.shown, old) {
 		return "", errors.New("in the file, old_text has a control, invisible or non-UTF-8 character that read_file cannot show; replace a shorter piece")
 	}
-	c, err := findChange(shown, old, toLF(in.NewText))
+	c, err := findChange(shown, old, replacement)
 	if err != nil {
 		return "", err
 	}
@@ -76,10 +62,10 @@ func (in *editInput) attempt(ctx context.Context, b *Box) (string, error) {
 	// A value is often known for a secret only by the name before it. The edit
 	// must show nothing that the model could not have worked out for itself.
 	expected := shown[:c.start] + c.text + shown[c.end:]
-	if f.hidesValues && b.clean(toLF(edited)) != b.clean(expected) {
+	if f.hidesValues && b.show(f.rel, edited) != b.show(f.rel, expected) {
 		return "", fmt.Errorf("this edit would reveal or damage a value shown as %s; leave it and the name before it as they are", security.Redacted)
 	}
-	if err := b.save(ctx, f, edited); err != nil {
+	if err := b.save(ctx, f, edited, b.hasSeen(f)); err != nil {
 		return "", err
 	}
 	return b.clean(fmt.Sprintf("Edited %s.", f.name)), nil
@@ -95,16 +81,20 @@ type change struct {
 // What the two share at their ends is left alone: a redacted value quoted as
 // context keeps its real value, and mixed line ends stay as they were.
 func findChange(text, old, replacement string) (change, error) {
+	if !strings.Contains(text, old) {
+		var err error
+		if old, replacement, err = respace(text, old, replacement); err != nil {
+			return change{}, err
+		}
+	}
 	start := strings.Index(text, old)
 	switch {
 	case old == "":
 		return change{}, errors.New("old_text is empty; quote the text to replace, or use write_file")
 	case old == replacement:
 		return change{}, errors.New("old_text and new_text are the same")
-	case start < 0:
-		return change{}, errors.New("old_text is not in the file; read it again, and copy the text with its white space")
 	case strings.Contains(text[start+1:], old):
-		return change{}, errors.New("old_text is in the file more than once; add the lines around it")
+		return change{}, errRepeated
 	}
 	c := change{start, start + len(old), replacement}
 	// A marker is shared whole or not at all.

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -23,6 +24,7 @@ func TestWriteFile(t *testing.T) {
 		{"It prints [REDACTED].", "It shows [REDACTED].", "It shows [REDACTED]."},
 	} {
 		f := newFixture(t, files{"a": tt.before})
+		f.call("read_file", "path", "a")
 		if r := f.call("write_file", "path", "a", "content", tt.content); !r.Wrote || f.content("a") != tt.after {
 			t.Errorf("%q over %q gave %q (%s), want %q", tt.content, tt.before, f.content("a"), r.Text, tt.after)
 		}
@@ -35,7 +37,7 @@ func TestWriteFile(t *testing.T) {
 	f.want("Wrote 1 bytes to new/deep/a.", "write_file", "path", "new/deep/a", "content", "x")
 	f.refused("destroy that value", "write_file", "path", "env", "content", "A=[REDACTED]\nB=2\n")
 	f.refused("destroy that value", "write_file", "path", "split", "content", "[REDACTED]")
-	f.refused("nothing but a key", "write_file", "path", "key", "content", "x")
+	f.refused("destroy that value", "write_file", "path", "key", "content", "x")
 	f.refused("not UTF-8", "write_file", "path", "latin1", "content", "x")
 	f.refused("binary", "write_file", "path", "binary", "content", "x")
 	f.refused("read-only", "write_file", "path", "locked", "content", "x")
@@ -62,6 +64,42 @@ func TestEditFile(t *testing.T) {
 		if r := f.call("edit_file", "path", "a", "old_text", tt.old, "new_text", tt.new); !r.Wrote || f.content("a") != tt.after {
 			t.Errorf("%s: got %q (%s), want %q", tt.name, f.content("a"), r.Text, tt.after)
 		}
+	}
+}
+
+func TestEditWithWrongWhiteSpace(t *testing.T) {
+	const goCode = "func f() {\n\tif a {\n\t\tb()  \n\t}\n}\n"
+	const python = "class A:\n    def f(self):\n        return 1\n"
+	for _, tt := range []struct{ name, before, old, new, after string }{
+		{"spaces for tabs", goCode, "    if a {\n        b()\n", "    if a {\n        b()\n        for {\n            c()\n        }\n",
+			"func f() {\n\tif a {\n\t\tb()  \n\t\tfor {\n\t\t\tc()\n\t\t}\n\t}\n}\n"},
+		{"two spaces, from mid-line", goCode, "a {\n    b()\n  }", "z {\n    b()\n  }\n  d()", "func f() {\n\tif z {\n\t\tb()  \n\t}\n\td()\n}\n"},
+		{"tabs for spaces", python, "\t\treturn 1", "\t\tif x:\n\t\t\treturn 2", "class A:\n    def f(self):\n        if x:\n            return 2\n"},
+		{"no margin", python, "def f(self):\n    return 1", "def f(self):\n    if x:\n        return 2", "class A:\n    def f(self):\n        if x:\n            return 2\n"},
+		{"within a line", "a\u00a0=\t1\r\nb\r\n", "a = 1", "a = 2", "a = 2\r\nb\r\n"},
+		{"the next line keeps its indent", "a \n\tb\n", "a\n", "c\n", "c\n\tb\n"},
+		{"line numbers", goCode, "2│\tif a {\n3│\t\tb()", "2│\tif z {\n\t\tc()\n4│\t\tb()", "func f() {\n\tif z {\n\t\tc()\n\t\tb()  \n\t}\n}\n"},
+		{"a file with numbers of its own", "1│a\n", "1│a", "1│b", "1│b\n"},
+	} {
+		f := newFixture(t, files{"a": tt.before})
+		if r := f.call("edit_file", "path", "a", "old_text", tt.old, "new_text", tt.new); f.content("a") != tt.after {
+			t.Errorf("%s: got %q (%s), want %q", tt.name, f.content("a"), r.Text, tt.after)
+		}
+	}
+	f := newFixture(t, files{"a": "if a:\n\tx = 1\n\t\ty = 1\nif b:\n\t\tx = 1\n"})
+	f.refused("more than once", "edit_file", "path", "a", "old_text", "    x = 1", "new_text", "    x = 2")
+	f.refused(`from line 2 the file has "\tx = 1\n\t\ty = 1"`, "edit_file", "path", "a", "old_text", "  x = 1\n  y = 1", "new_text", "  z = 1")
+	f.refused("not in the file", "edit_file", "path", "a", "old_text", "ifa:", "new_text", "x")
+}
+
+func TestEditsSideBySideLoseNothing(t *testing.T) {
+	f := newFixture(t, files{"a": "abcdefgh"})
+	var all sync.WaitGroup
+	for _, letter := range strings.Split("abcdefgh", "") {
+		all.Go(func() { f.call("edit_file", "path", "a", "old_text", letter, "new_text", strings.ToUpper(letter)) })
+	}
+	if all.Wait(); f.content("a") != "ABCDEFGH" {
+		t.Errorf("the file has %q", f.content("a"))
 	}
 }
 
@@ -101,7 +139,7 @@ func TestEditNeverWritesTheMarker(t *testing.T) {
 		if err := os.WriteFile(f.path("a"), []byte(before), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		shown := f.call("read_file", "path", "a").Text
+		shown := unnumbered(f.call("read_file", "path", "a").Text)
 		start := rapid.IntRange(0, len(shown)-1).Draw(t, "start")
 		old := shown[start:rapid.IntRange(start+1, len(shown)).Draw(t, "end")]
 		cut := rapid.IntRange(0, len(old)).Draw(t, "cut")
@@ -114,7 +152,7 @@ func TestEditNeverWritesTheMarker(t *testing.T) {
 		}
 		if r.Wrote {
 			edits++
-			if got, want := f.opts.Filter.Clean(after), strings.Replace(shown, old, replacement, 1); got != want {
+			if got, want := f.show("a", after), strings.Replace(shown, old, replacement, 1); got != want {
 				t.Fatalf("the file reads %q, want %q", got, want)
 			}
 		}

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	"roster/mcpserver/internal/params"
+	"roster/workspace"
 )
 
 const (
@@ -17,10 +17,8 @@ const (
 	maxMatchBytes  = 300 // of one matching line
 )
 
-// bulky names folders of history and dependencies, entered only when asked for by name.
-var bulky = []string{".git", ".hg", ".svn", "node_modules", ".venv", "__pycache__", ".terraform"}
-
-// A walker goes through a folder in order. It follows no link and skips what is private.
+// A walker goes through a folder in order. It follows no link, and skips what is private
+// or closed to the agent. It enters history and dependencies only when it starts there.
 type walker struct {
 	box     *Box
 	private privateSet
@@ -46,10 +44,13 @@ func (w *walker) walk(ctx context.Context, dir string, depth int) error {
 		if err != nil || w.private.has(info) {
 			continue
 		}
-		if err := w.visit(rel, info); err != nil {
-			return err
+		// A rule such as docs/** allows what is in a folder, and not the folder's own name.
+		if rules := w.box.opts.Paths; rules.MayRead(rel) || e.IsDir() && rules.MayRead(rel+"/any") {
+			if err := w.visit(rel, info); err != nil {
+				return err
+			}
 		}
-		if !e.IsDir() || depth == 1 || slices.Contains(bulky, e.Name()) {
+		if !e.IsDir() || depth == 1 || workspace.IsVersionControl(e.Name()) || workspace.IsDependencyFolder(e.Name()) {
 			continue
 		}
 		err = w.walk(ctx, rel, depth-1)
@@ -110,13 +111,13 @@ func (in *listInput) run(ctx context.Context, b *Box) (string, error) {
 		if info.IsDir() {
 			rel += "/"
 		}
-		lines = append(lines, rel)
+		lines = append(lines, b.clean(rel))
 		return nil
 	}}
 	if err := w.walk(ctx, p.rel, max(in.Depth, 1)); err != nil && !errors.Is(err, fs.SkipAll) {
 		return "", err
 	}
-	text, err := b.page(b.clean(strings.Join(lines, "\n")), in.Offset, 0, 0)
+	text, _, err := b.page(strings.Join(lines, "\n"), window{line: in.Offset})
 	if err == nil && len(w.closed) > 0 {
 		text += "\n" + b.remarkOn(closedFolders, w.closed)
 	}
@@ -167,7 +168,7 @@ func (in *grepInput) run(ctx context.Context, b *Box) (string, error) {
 
 	var out strings.Builder
 	search := func(rel string) error {
-		text, err := b.visibleText(rel)
+		_, text, err := b.readText(rel)
 		if err != nil {
 			return err
 		}
@@ -189,7 +190,7 @@ func (in *grepInput) run(ctx context.Context, b *Box) (string, error) {
 	}}
 	if start.IsDir() {
 		err = w.walk(ctx, p.rel, -1)
-	} else {
+	} else if err = b.checkReadable(p); err == nil {
 		err = search(p.rel)
 	}
 	switch {
@@ -222,7 +223,7 @@ func (b *Box) appendMatches(ctx context.Context, out *strings.Builder, pattern m
 			line = fmt.Sprintf("%s [from column %d of a line of %d bytes]", line[start:runeStart(line, start+maxMatchBytes)], start+1, len(line))
 		}
 		match := fmt.Sprintf("%s:%d:%s\n", name, number, line)
-		if out.Len()+len(match) > b.PageBytes() {
+		if out.Len() > 0 && out.Len()+len(match) > b.PageBytes() {
 			return fs.SkipAll
 		}
 		out.WriteString(match)

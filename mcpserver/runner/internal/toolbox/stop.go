@@ -9,7 +9,7 @@ import (
 // runUntilStopped returns as soon as ctx ends, whatever the call is doing: cleaning
 // a large file cannot be interrupted, nor can a slow disk. The call then ends at
 // its next look at ctx, and has no effect, since all of that goes through commit.
-func (b *Box) runUntilStopped(ctx context.Context, c call) (string, error) {
+func (b *Box) runUntilStopped(ctx context.Context, tool Tool, c call) (string, error) {
 	var (
 		text  string
 		err   error
@@ -24,9 +24,7 @@ func (b *Box) runUntilStopped(ctx context.Context, c call) (string, error) {
 				fault = fmt.Sprintf("%v\n%s", v, debug.Stack())
 			}
 		}()
-		if err = b.checkFolder(); err == nil {
-			text, err = c.run(ctx, b)
-		}
+		text, err = b.runInTurn(ctx, tool, c)
 	}()
 	select {
 	case <-done:
@@ -38,6 +36,19 @@ func (b *Box) runUntilStopped(ctx context.Context, c call) (string, error) {
 	}
 	if fault != "" {
 		panic(fault)
+	}
+	return text, err
+}
+
+// runInTurn lets one change be made at a time, since a CLI makes its calls side by side.
+func (b *Box) runInTurn(ctx context.Context, tool Tool, c call) (string, error) {
+	if tool.writes() {
+		b.changing.Lock()
+		defer b.changing.Unlock()
+	}
+	text, err := c.run(ctx, b)
+	if tool.role == runsCommands || tool.writes() && err == nil && b.marked.Load() {
+		text += b.redactionWarning(ctx)
 	}
 	return text, err
 }

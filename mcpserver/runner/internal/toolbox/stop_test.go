@@ -75,7 +75,7 @@ func TestBlockedCallStops(t *testing.T) {
 	close(release)
 	waitForCalls(t)
 	f.want("a", "list_dir")
-	f.want("old", "read_file", "path", "a")
+	f.want("1│old", "read_file", "path", "a")
 }
 
 func TestPanicReachesTheCaller(t *testing.T) {

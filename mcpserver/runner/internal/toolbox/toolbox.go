@@ -20,12 +20,12 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/goccy/go-json"
 
 	"roster/mcpserver/internal/params"
 	"roster/security"
+	"roster/security/permit"
 	"roster/workspace"
 )
 
@@ -44,7 +44,7 @@ var (
 	ErrBadCall = errors.New("bad call")
 )
 
-var builtIns = []Tool{readFileTool, listDirTool, grepTool, readSkillFileTool, writeFileTool, editFileTool, runCommandTool, readMoreTool}
+var builtIns = []Tool{readFileTool, listDirTool, grepTool, readSkillFileTool, writeFileTool, editFileTool, moveFileTool, deleteFileTool, runCommandTool, readMoreTool}
 
 // Names lists every built-in tool, whether or not a run may use it.
 func Names() []string {
@@ -61,26 +61,31 @@ type Options struct {
 	Edit bool
 	// OwnFileTools leaves out the tools that read, search and write, for a coding CLI that has its own.
 	OwnFileTools bool
-	Private      []string // files and folders that may be neither read nor written; they need not exist
+	Private      []string     // files and folders that may be neither read nor written; they need not exist
+	Paths        permit.Paths // the agent's own rules; they do not bind Shell
 	Skills       []Skill
 	Filter       *security.Filter
 	Shell        Shell                   // nil if the run has no commands
 	CheckWrite   func(path string) error // optional; may refuse a file, by its relative path
+	// Redacted, if set, returns the changed files in which [REDACTED] has taken a real value's place.
+	Redacted func(context.Context) ([]string, error)
 }
 
 // A Box is the tools of one run. It is safe for concurrent use.
 type Box struct {
 	opts      Options
 	root      *workspace.Root
-	opened    time.Time
+	changing  sync.Mutex  // held by a call that changes files
+	marked    atomic.Bool // a file may hold a [REDACTED] that the run put there
 	pageBytes atomic.Int64
 
-	mu      sync.Mutex
-	tools   []Tool
-	results []string // the long results of added tools, by their numbers
-	denials []string
-	seen    map[string]string
-	commits int
+	mu       sync.Mutex
+	tools    []Tool
+	results  []string // the long results of added tools, by their numbers
+	denials  []string
+	seen     map[string]string
+	readings map[string]reading
+	commits  int
 }
 
 // Open returns the tools for a run in opts.Dir.
@@ -89,7 +94,7 @@ func Open(opts Options) (*Box, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the working folder: %w", err)
 	}
-	b := &Box{opts: opts, root: root, opened: time.Now(), seen: map[string]string{}}
+	b := &Box{opts: opts, root: root, seen: map[string]string{}, readings: map[string]reading{}}
 	for _, tool := range builtIns {
 		b.tools = append(b.tools, tool.withSchema())
 	}
@@ -149,13 +154,14 @@ type Result struct {
 	Err       error
 }
 
-// Run carries out a call whose arguments are a JSON object. A number or a boolean
-// may be given as a string, since that is all a call written in tags can do.
+// Run carries out a call whose arguments are a JSON object. It takes them as models
+// really write them: see [Tool.understand].
 func (b *Box) Run(ctx context.Context, name, arguments string) Result {
 	r := Result{Arguments: objectOrEmpty(arguments)}
 	r.Err = b.run(ctx, name, arguments, &r)
 	if r.Err != nil && !errors.Is(r.Err, ErrCommandFailed) {
-		r.Text = security.Shorten(b.clean("Error: "+r.Err.Error()), b.PageBytes())
+		text := b.clean("Error: " + r.Err.Error())
+		r.Text = text[:runeStart(text, b.PageBytes())]
 	}
 	if errors.Is(r.Err, ErrDenied) {
 		b.mu.Lock()
@@ -195,7 +201,7 @@ func (b *Box) run(ctx context.Context, name, arguments string, r *Result) error 
 		return fmt.Errorf("%w: there is no tool %q; the tools are %s", ErrBadCall, name, strings.Join(names, ", "))
 	}
 	tool := all[i]
-	call, err := tool.decode(strings.TrimSpace(arguments), r)
+	call, err := tool.decode(arguments, r)
 	r.Subject = strings.TrimSpace(call.subject())
 	switch {
 	case tool.writes() && !b.opts.Edit:
@@ -205,21 +211,27 @@ func (b *Box) run(ctx context.Context, name, arguments string, r *Result) error 
 	case err != nil:
 		return fmt.Errorf("%w: %w", ErrBadCall, err)
 	}
-	r.Text, err = b.runUntilStopped(ctx, call)
+	r.Text, err = b.runUntilStopped(ctx, tool, call)
 	r.Wrote = tool.writes() && err == nil
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok { // the model has no use for the system call's name
-		return fmt.Errorf("%s: %w", filepath.ToSlash(pathErr.Path), pathErr.Err)
+		name, inside := workspace.Within(b.root.Dir(), pathErr.Path)
+		if !inside {
+			name = filepath.ToSlash(pathErr.Path)
+		}
+		return fmt.Errorf("%s: %w", name, pathErr.Err)
 	}
 	return err
 }
 
+// decode returns a call even if its arguments are bad, so that it can be described.
 func (t Tool) decode(arguments string, r *Result) (call, error) {
+	understood, err := t.understand(arguments)
+	r.Arguments = understood
 	if t.newCall == nil {
-		return addedCall{t, r.Arguments}, nil
+		return addedCall{t, understood}, err
 	}
 	call := t.newCall()
-	err := params.Decode([]byte(arguments), call.params())
-	if err == nil {
+	if err = cmp.Or(err, params.Decode([]byte(understood), call.params())); err == nil {
 		r.Arguments = encode(call)
 	}
 	return call, err

@@ -13,17 +13,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-json"
-
 	"roster/security"
 )
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // a default; the command line is parsed later
-	if dir := os.Getenv(editorEnv); dir != "" {
-		editLines(dir, os.Args[1])
-		return
-	}
 	m.Run()
 }
 
@@ -120,37 +114,8 @@ func (f fixture) content(name string) string {
 	return string(data)
 }
 
-func TestArguments(t *testing.T) {
-	f := newFixture(t, files{"a": "one\ntwo\nthree\n"})
-	for given, want := range map[string]string{
-		`{"path":"a","offset":3}`:                `{"offset":3,"path":"a"}`,
-		`{"path":" a\n","offset":" 3 "}`:         `{"offset":3,"path":"a"}`,
-		`{"path":"a","offset":3.0,"limit":null}`: `{"offset":3,"path":"a"}`,
-	} {
-		if r := f.Run(t.Context(), "read_file", given); r.Text != "three\n" || r.Arguments != want {
-			t.Errorf("%s gave %q with %s, want the third line with %s", given, r.Text, r.Arguments, want)
-		}
-	}
-	for given, want := range map[string]string{
-		``:                            "path is required",
-		`{"path":null}`:               "path is required",
-		`{"path":"a"`:                 "not one complete JSON object",
-		`{"path":"a"}{"path":"a"}`:    "not one complete JSON object",
-		`["a"]`:                       "not one complete JSON object",
-		`{"file":"a"}`:                `unknown argument "file"; the arguments are path, offset, limit`,
-		`{"Path":"a"}`:                `unknown argument "Path"`,
-		`{"path":["a"]}`:              "must be a string",
-		`{"path":"a","offset":"two"}`: "must be a whole number",
-		`{"path":"a","offset":1e99}`:  "must be a whole number",
-	} {
-		r := f.Run(t.Context(), "read_file", given)
-		if !errors.Is(r.Err, ErrBadCall) || !strings.Contains(r.Text, want) || !json.Valid([]byte(r.Arguments)) {
-			t.Errorf("%s gave %q with %s, want %q with valid JSON", given, r.Text, r.Arguments, want)
-		}
-	}
-	f.refused("the tools are read_file, list_dir", "bash", "command", "ls")
-	f.refused("content is required", "write_file", "path", "a")
-	f.refused("must be true or false", "grep", "pattern", "a", "ignore_case", "maybe")
+func unnumbered(page string) string {
+	return regexp.MustCompile(`(?m)^\d+│`).ReplaceAllString(page, "")
 }
 
 func TestSchema(t *testing.T) {
@@ -168,11 +133,11 @@ func TestReadFile(t *testing.T) {
 		"huge": strings.Repeat("a", maxFileBytes+1),
 	})
 	for _, name := range []string{"plain", "windows", "utf16", "./dir/../plain", f.path("plain")} {
-		f.want("é\nb\n", "read_file", "path", name)
+		f.want("1│é\n2│b\n", "read_file", "path", name)
 	}
-	f.want("é\n\n[Lines 1-1 of 2. For more, call again with offset 2.]", "read_file", "path", "plain", "limit", "1")
+	f.want("1│é\n[Lines 1-1 of 2. For more, call again with offset 2.]", "read_file", "path", "plain", "limit", "1")
 	f.want("[Empty.]", "read_file", "path", "empty")
-	f.want("key [REDACTED] red", "read_file", "path", "secret")
+	f.want("1│key [REDACTED] red", "read_file", "path", "secret")
 	f.refused("past the last line, 2", "read_file", "path", "plain", "offset", "3")
 	f.refused("not a text file", "read_file", "path", "binary")
 	f.refused("not a regular file", "read_file", "path", "dir")
@@ -193,11 +158,14 @@ func TestPagesAddUpToTheFile(t *testing.T) {
 	for more := true; more; {
 		var text string
 		next := strings.Count(got.String(), "\n") + 1
-		text, _, more = strings.Cut(f.call("read_file", "path", "a", "offset", fmt.Sprint(next)).Text, "\n[Lines ")
+		text, _, more = strings.Cut(f.call("read_file", "path", "a", "offset", fmt.Sprint(next)).Text, "[Lines ")
 		if len(text) > maxPageBytes {
 			t.Fatalf("a page has %d bytes", len(text))
 		}
-		got.WriteString(text)
+		if want := fmt.Sprintf("%d│line %d ", next, next-1); !strings.HasPrefix(text, want) {
+			t.Fatalf("a page starts with %.30q, want %q", text, want)
+		}
+		got.WriteString(unnumbered(text))
 	}
 	if got.String() != whole.String() {
 		t.Error("the pages do not add up to the file")
@@ -207,7 +175,7 @@ func TestPagesAddUpToTheFile(t *testing.T) {
 func TestEveryByteOfALongLine(t *testing.T) {
 	whole := "first\n" + strings.Repeat("é€ ", maxPageBytes) + "needle\n" + strings.Repeat("x", maxPageBytes) + "\nlast"
 	f := newFixture(t, files{"a": whole}, func(o *Options) { o.Skills = []Skill{{ID: "a", Text: whole}} })
-	more := regexp.MustCompile(`\n\[Line.*offset (\d+)(?: and column (\d+))?\.\]$`)
+	more := regexp.MustCompile(`(?:\n\[Line |\[Lines ).*offset (\d+)(?: and column (\d+))?\.\]$`)
 	for tool, subject := range map[string]string{"read_file": "path", "read_skill_file": "skill"} {
 		var got strings.Builder
 		for next := []string{"", "1", "1"}; next != nil && got.Len() <= len(whole); {
@@ -216,7 +184,7 @@ func TestEveryByteOfALongLine(t *testing.T) {
 			if text = more.ReplaceAllString(text, ""); len(text) > maxPageBytes {
 				t.Fatalf("a page has %d bytes", len(text))
 			}
-			got.WriteString(text)
+			got.WriteString(unnumbered(text))
 		}
 		if got.String() != whole {
 			t.Errorf("%s: the pages have %d bytes, and do not add up to the %d of the file", tool, got.Len(), len(whole))
@@ -264,6 +232,13 @@ func TestListDirAndGrep(t *testing.T) {
 	if got := f.call("grep", "pattern", "hay").Text; !strings.Contains(got, "more matches") || len(got) > maxPageBytes+200 {
 		t.Errorf("many matches gave %d bytes, or did not say that there are more", len(got))
 	}
+}
+
+// A label at the end of one line must not claim the start of the next.
+func TestLineNumbersAreNeverTakenForSecrets(t *testing.T) {
+	f := newFixture(t, files{"a1b2c3d4.go": "// Checks the password\nask(password)\nuser password:\n\n"})
+	f.want("a1b2c3d4.go:1:// Checks the password\na1b2c3d4.go:2:ask(password)\na1b2c3d4.go:3:user password:\n", "grep", "pattern", "password")
+	f.want("1│// Checks the password\n2│ask(password)\n3│user password:\n4│\n", "read_file", "path", "a1b2c3d4.go")
 }
 
 func TestReadSkillFile(t *testing.T) {

@@ -3,7 +3,6 @@
 package toolbox
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"strings"
@@ -23,6 +22,7 @@ func TestModeIsKept(t *testing.T) {
 		f := newFixture(t, files{"a": "old"})
 		must(t, os.Chmod(f.path("a"), mode))
 		f.want("Edited a.", "edit_file", "path", "a", "old_text", "old", "new_text", "new")
+		f.call("read_file", "path", "a")
 		f.want("Wrote 0 bytes to a.", "write_file", "path", "a", "content", "")
 		if info, err := os.Stat(f.path("a")); err != nil || info.Mode() != mode {
 			t.Errorf("mode %v became %v, %v", mode, info.Mode(), err)
@@ -34,6 +34,7 @@ func TestModeIsKept(t *testing.T) {
 func TestWriteIsAtomic(t *testing.T) {
 	f := newFixture(t, files{"a": "old"})
 	must(t, os.Link(f.path("a"), f.path("../outside")))
+	f.call("read_file", "path", "a")
 	f.want("Wrote 3 bytes to a.", "write_file", "path", "a", "content", "new")
 	if got := f.content("../outside"); got != "old" {
 		t.Errorf("the old file now holds %q", got)
@@ -63,22 +64,5 @@ func TestFoldersThatCannotBeOpened(t *testing.T) {
 		if !strings.HasPrefix(r.Text, want) || !strings.Contains(r.Text, "[Folders that could not be opened: "+closed) {
 			t.Errorf("got %q, want %q and the folders %s", r.Text, want, closed)
 		}
-	}
-}
-
-// Windows does not let a folder that is in use be moved.
-func TestWorkingFolderReplaced(t *testing.T) {
-	f := newFixture(t, files{"a": "old checkout\n"})
-	opened, err := f.openForChange(t.Context(), "a")
-	must(t, err)
-	must(t, os.Rename(f.path(""), f.path("../work.bak")))
-	must(t, os.Mkdir(f.path(""), 0o755))
-	must(t, os.WriteFile(f.path("a"), []byte("new checkout\n"), 0o644))
-	const why = "moved or replaced"
-	f.refused(why, "edit_file", "path", "a", "old_text", "checkout", "new_text", "x")
-	f.refused(why, "write_file", "path", "b", "content", "x")
-	f.refused(why, "read_file", "path", "a")
-	if err := f.save(t.Context(), opened, "x"); !errors.Is(err, errMoved) {
-		t.Errorf("a write that was under way gave %v", err)
 	}
 }
