@@ -45,6 +45,11 @@ type Kind struct {
 // request again. The rest of that error names the failure.
 var ErrWaiting = errors.New("it was waiting to try again")
 
+// TurnLimit is the failure of a run that has used up Job.MaxTurns.
+func TurnLimit(turns int) error {
+	return fmt.Errorf("the agent had not finished after %d turns, the limit in its own file; go on with continue_run", turns)
+}
+
 // A Backend is one configured runner. It is safe for concurrent use.
 type Backend interface {
 	// Run carries out job. Its error is the run's failure. It returns soon
@@ -105,6 +110,8 @@ type Job struct {
 	Workdir    string
 	AgentModel string // the model that the agent's file asks for, if any
 	Edit       bool   // files in Workdir may be changed
+	MaxTurns   int    // the agent's own limit on the model's turns in this run; 0 for none
+	Web        bool   // a coding CLI keeps its own web search and fetch
 	// Tools is all that Roster offers the model. It is nil for a kind that can take no tools.
 	Tools *toolbox.Box
 	// Bridge is where a coding CLI reaches Tools, if they offer anything.

@@ -140,7 +140,7 @@ func TestRostersOwnFiles(t *testing.T) {
 		run := f.run(runner.Request{Access: "edit", Workdir: f.home}, reply{calls: calls}, done)
 		wantRun(t, run, runner.Completed, "Done.", append(slices.Repeat([]string{"read_file failed", "write_file failed"}, 4), "grep ok")...)
 		has(t, run.Notes, "was denied")
-		lacks(t, f.lastSent(), "private")
+		lacks(t, f.lastSent(), "private setting", "private pins", "private prompt", "private output")
 
 		// Choosing a part of the state folder to work in opens nothing.
 		for _, part := range []string{"state/runs", "state/catalogs"} {

@@ -301,6 +301,6 @@ func TestFollowUpKnowsWhatWasRead(t *testing.T) {
 		write := reply{calls: []call{{"write_file", `{"path":"note.txt","content":"New."}`}}}
 		run := f.run(runner.Request{ContinueRun: first.ID, Access: "edit"}, write, readNote, write, done)
 		wantRun(t, run, runner.Completed, "Done.", "write_file failed", "read_file ok", "write_file ok")
-		has(t, f.lastSent(), "has changed since you read it", "The user's own words.")
+		has(t, f.lastSent(), "you have not read all of", "The user's own words.")
 	})
 }

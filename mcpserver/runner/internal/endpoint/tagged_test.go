@@ -80,7 +80,7 @@ func TestHiddenCallThatCannotRun(t *testing.T) {
 			"incomplete":       {text: "<function=write_file><parameter=path>new.txt</parameter><parameter=content>ha"},
 			"turn cut off":     {text: taggedWrite, cutOff: true},
 			"argument twice":   {text: strings.Replace(taggedWrite, "<parameter", "<parameter=path>x</parameter><parameter", 1)},
-			"unknown argument": {text: strings.Replace(taggedWrite, "content", "body", 1)},
+			"unknown argument": {text: strings.Replace(taggedWrite, "content", "words", 1)},
 			"unknown tool":     {text: strings.Replace(taggedWrite, "write_file", "Write", 1)},
 			"another dialect":  {text: `[TOOL_CALLS]write_file[ARGS]{"path":"new.txt","content":"x"}`},
 			"beside a call":    {text: taggedWrite, calls: readNote.calls},
@@ -141,7 +141,7 @@ func TestToolsRejected(t *testing.T) {
 		run := f.run(read, rejection, reply{text: taggedRead}, done)
 		wantRun(t, run, runner.Completed, "Done.", "read_file ok")
 		has(t, run.Notes, "described in the prompt", "HTTP 400: m does not support tools")
-		has(t, f.lastSent(), "## grep", `Result of read_file:\n`+noteText, `<parameter=path>\nnote.txt`)
+		has(t, f.lastSent(), "## grep", `Result of read_file:\n1│`+noteText, `<parameter=path>\nnote.txt`)
 		lacks(t, f.lastSent(), `"tools"`, "tool_calls", "tool_use", "function_call", `"role":"tool"`, "## write_file")
 		lacks(t, f.stored(), markup...)
 
