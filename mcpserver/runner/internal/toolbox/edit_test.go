@@ -12,7 +12,7 @@ import (
 	"roster/security"
 )
 
-// pem is a private key of several lines, which the filter shows as one marker.
+// pem is a private key of several lines, each of which is shown as a marker.
 var pem = "-----BEGIN " + "PRIVATE KEY-----\n" + strings.Repeat(strings.Repeat("Ab3/", 16)+"\n", 3) + "-----END " + "PRIVATE KEY-----"
 
 func TestWriteFile(t *testing.T) {

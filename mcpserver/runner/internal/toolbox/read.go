@@ -87,7 +87,5 @@ func (b *Box) readText(rel string) (text, shown string, err error) {
 // show cleans a file whole, so that neither a page nor a search can take a secret
 // apart. Every line keeps its number.
 func (b *Box) show(rel, text string) string {
-	return b.clean(b.redact(rel, security.StripEscapes(string(workspace.DecodeText([]byte(text))))))
+	return b.clean(b.opts.Filter.RedactLines(rel, security.StripEscapes(string(workspace.DecodeText([]byte(text))))))
 }
-
-func (b *Box) redact(rel, text string) string { return b.opts.Filter.Redact(text) }

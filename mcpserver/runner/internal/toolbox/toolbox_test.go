@@ -241,6 +241,12 @@ func TestLineNumbersAreNeverTakenForSecrets(t *testing.T) {
 	f.want("1│// Checks the password\n2│ask(password)\n3│user password:\n4│\n", "read_file", "path", "a1b2c3d4.go")
 }
 
+func TestLinesKeepTheirNumbersAfterAKey(t *testing.T) {
+	f := newFixture(t, files{"a": pem + "\nport 1\n"})
+	f.want("a:6:port 1\n", "grep", "pattern", "port")
+	f.want("6│port 1\n", "read_file", "path", "a", "offset", "6")
+}
+
 func TestReadSkillFile(t *testing.T) {
 	f := newFixture(t, nil, func(o *Options) {
 		o.Skills = []Skill{{ID: "review", Text: "Body", Files: []string{"SKILL.md", "ref/a.md"},

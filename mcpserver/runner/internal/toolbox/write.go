@@ -163,7 +163,7 @@ func (b *Box) openForChange(ctx context.Context, name string) (textFile, error) 
 		return textFile{}, err
 	}
 	// Redact alone would miss a secret that has a hidden character in it.
-	f.redacted = b.redact(p.rel, f.text)
+	f.redacted = b.opts.Filter.RedactLines(p.rel, f.text)
 	f.hidesValues = f.redacted != f.text || strings.Count(f.shown, security.Redacted) > strings.Count(f.text, security.Redacted)
 	return f, ctx.Err()
 }
