@@ -36,7 +36,7 @@ var (
 		"<think>", "</think>", "<func", "tion=f>", "</", "think>", "<arg_key>", "</arg_key>", "<arg_value>", "</arg_value>", `{"name":"f","arguments":{"a":1}}`,
 		"[TOOL_CALLS]", "[ARGS]", "<|tool_call>", "<tool_call|>", `<|"|>`, "<|start|>", "assistant", "<|channel|>", "analysis", "final", " to=f", "<|message|>",
 		"<|end|>", "<|open|>", "<|close|>", "<|sep|>", "call", m3, "<｜tool▁sep｜>", "<｜DSML｜", "invoke name=\"f\">", qwenCall,
-		" and ", " the ", " word ", ".", "日", "<|im_end|>", "<s>", "</s>", "<answer>", "</answer>", "<tool_response>", "</tool_response>",
+		" and ", " the ", " word ", ".", "日", "<|im_end|>", "<|im_start|>", "<|any|>", "<reasoning>", "</reasoning>", "<output>", "</output>", "<s>", "</s>", "<answer>", "</answer>", "<tool_response>", "</tool_response>",
 		"[Calling tool: f", " with arguments: ", "<parameter name=\"k\">", "<read a/>", `{"name":"grep","arguments":{}}`,
 	}
 )

@@ -24,6 +24,13 @@ var tags = []struct {
 
 	{"think", reasoningOpen, reasoningClose, dialectThink},
 	{"thinking", reasoningOpen, reasoningClose, ""},
+	{"thought", reasoningOpen, reasoningClose, dialectThink},
+	{"thoughts", reasoningOpen, reasoningClose, dialectLeading},
+	{"reasoning", reasoningOpen, reasoningClose, dialectLeading},
+	{"reflection", reasoningOpen, reasoningClose, dialectLeading},
+	{"scratchpad", reasoningOpen, reasoningClose, dialectLeading},
+	{"reasoning_scratchpad", reasoningOpen, reasoningClose, dialectLeading},
+	{"inner_monologue", reasoningOpen, reasoningClose, dialectLeading},
 
 	{"tool_response", resultOpen, resultClose, ""},
 	{"tool_result", resultOpen, resultClose, ""},
@@ -37,13 +44,22 @@ var tags = []struct {
 
 	{"answer", wrapperOpen, wrapperClose, ""},
 	{"final_answer", wrapperOpen, wrapperClose, ""},
+	{"final", wrapperOpen, wrapperClose, ""},
+	// A prompt may have opened these. An answer that opens one itself is XML.
+	{"response", text, wrapperClose, ""},
+	{"output", text, wrapperClose, ""},
+	{"result", text, wrapperClose, ""},
+	{"solution", text, wrapperClose, ""},
 
+	{"start_of_turn", turnEnd, turnEnd, dialectRole},
 	{"end_of_turn", turnEnd, turnEnd, ""},
+	{"bos", turnEnd, text, ""},
 	{"eos", turnEnd, text, ""},
 	{"s", text, turnEnd, ""},
 }
 
 // tokens are the special tokens, with "|" for any kind of bar and "_" for U+2581.
+// Any other name between two bars is hidden too, and means nothing more.
 var tokens = []struct {
 	spelling string
 	kind     kind
@@ -75,21 +91,24 @@ var tokens = []struct {
 	{"|END_THINKING|", reasoningClose, ""},
 	{"|START_RESPONSE|", answerOpen, ""},
 	{"|END_RESPONSE|", messageEnd, ""},
-	{"|END_OF_TURN_TOKEN|", turnEnd, ""},
 	{"|python_tag|", blockOpen, dialectNoCloser},
 	{"|eom_id|", messageEnd, ""},
 	{"|eot_id|", messageEnd, ""},
-	{"|eom|", turnEnd, ""},
-	{"|eot|", turnEnd, ""},
 	{"|end_of_text|", turnEnd, ""},
-	// Qwen and others of the ChatML family, OpenChat, GLM
+	// Qwen and others of the ChatML family, GLM
 	{"|im_end|", turnEnd, ""},
 	{"|endoftext|", turnEnd, ""},
-	{"|end_of_turn|", turnEnd, ""},
-	{"|user|", turnEnd, ""},
-	{"|observation|", turnEnd, ""},
 	{"|begin_of_box|", noise, ""},
 	{"|end_of_box|", noise, ""},
+	{"|begin_of_thought|", reasoningOpen, ""},
+	{"|end_of_thought|", reasoningClose, dialectThink},
+	// A role's name follows these.
+	{"|im_start|", turnEnd, dialectRole},
+	{"|im_assistant|", turnEnd, dialectRole},
+	{"|start_header_id|", turnEnd, dialectRole},
+	{"|header_start|", turnEnd, dialectRole},
+	{"|start_of_role|", turnEnd, dialectRole},
+	{"|turn", turnEnd, dialectRole},
 	// Gemma 4
 	{"|tool_call", blockOpen, ""},
 	{"tool_call|", callClose, ""},
@@ -122,6 +141,8 @@ var brackets = []struct {
 	{"[CALL_ID]", separator, dialectNoCloser},
 	{"[TOOL_RESULTS]", resultOpen, ""},
 	{"[/TOOL_RESULTS]", resultClose, ""},
+	{"[INST]", turnEnd, ""},
+	{"[/INST]", turnEnd, ""},
 	{"[THINK]", reasoningOpen, dialectThink},
 	{"[/THINK]", reasoningClose, dialectThink},
 	// Forms that servers and hosts teach a model, or write into its history
@@ -139,6 +160,9 @@ var brackets = []struct {
 	{"[Tool Call:", callOpen, dialectNarrated},
 	{"[tool_call:", callOpen, dialectNarrated},
 }
+
+// roles are the speakers of a chat template.
+var roles = []string{"assistant", "user", "system", "model", "tool", "developer", "ipython"}
 
 // commonTools stand for the tools of a model whose real ones are not known:
 // those of coding programs, in lower case.

@@ -80,14 +80,14 @@ type Filter struct {
 	quotedTo int    // markers before this are text: in inline code, or mentioned
 	elements tagSet // the tags that the visible text has opened
 	framed   bool   // a header or an end of message was hidden
-	wrapped  bool   // a wrapper round the answer was hidden
 
-	reasoned     bool // a reasoning block has ended
-	distrustTo   int  // a call that starts before this may be quoted text
-	searchedTo   int  // a body's proper end was sought up to here, in vain
-	unclosedTo   int  // likewise an enclosure's closer
-	noCloserTo   int  // likewise the end of reasoning
-	callLeftOpen bool // the last call had no closer, so more of it may follow
+	reasoningTag string // what opened the last reasoning block
+	reasoned     bool   // a reasoning block has ended
+	distrustTo   int    // a call that starts before this may be quoted text
+	searchedTo   int    // a body's proper end was sought up to here, in vain
+	unclosedTo   int    // likewise an enclosure's closer
+	noCloserTo   int    // likewise the end of reasoning
+	callLeftOpen bool   // the last call had no closer, so more of it may follow
 	block        block
 	enclosure    enclosure
 	recorded     int // bytes in Calls
@@ -229,7 +229,7 @@ func (f *Filter) hide(m marker) bool {
 	f.hideTo(start + m.size)
 	switch m.kind {
 	case reasoningOpen:
-		if mention {
+		if f.reasoningTag = m.tag; mention {
 			return f.enter((*Filter).afterMention)
 		}
 		return f.enter((*Filter).inReasoning)
@@ -252,7 +252,6 @@ func (f *Filter) hide(m marker) bool {
 	case messageEnd:
 		f.framed = true
 	case turnEnd, wrapperOpen, wrapperClose:
-		f.wrapped = f.wrapped || m.kind == wrapperOpen
 		f.note(NoteFraming)
 	case resultOpen:
 		return f.madeUpResult()

@@ -1,6 +1,9 @@
 package markup
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A kind is the part that a marker plays, whatever its dialect.
 type kind uint8
@@ -40,6 +43,8 @@ const (
 	dialectNoCloser    = "no closer"
 	dialectNarrated    = "narrated" // [Calling tool: N with arguments: {...}]
 	dialectThink       = "think"
+	dialectLeading     = "leading" // reasoning at the start of a turn, and XML later
+	dialectRole        = "role"
 )
 
 // maxMarker bounds a marker, with its attributes.
@@ -179,8 +184,8 @@ func (l *lexer) angle() marker {
 // tag reads the rest of the XML-like tag that has this name.
 func (l *lexer) tag(name string, closing bool) marker {
 	for _, t := range tags {
-		ordinary := t.open == wrapperOpen || len(t.name) <= len("eos") // half of it is no sign of markup
-		if t.name != name {
+		ordinary := t.close == wrapperClose || t.dialect == dialectLeading || len(t.name) <= len("eos") // half of it is no sign of markup
+		if t.name != name && (t.open != reasoningOpen || !strings.EqualFold(t.name, name)) {
 			l.cutShort = l.cutShort || !ordinary && l.atEnd() && len(name) > 1 && strings.HasPrefix(t.name, name)
 			continue
 		}
@@ -205,6 +210,7 @@ func (l *lexer) tag(name string, closing bool) marker {
 		if name == "arg_key" && !closing {
 			return l.glmArgument()
 		}
+		l.role(m)
 		return m
 	}
 	return marker{}
@@ -287,7 +293,8 @@ func (l *lexer) token(spelling string) marker {
 		case "|open|", "|close|":
 			m = l.kimiHeader(spelling == "|close|")
 		default:
-			return marker{kind: t.kind, dialect: t.dialect}
+			m = marker{kind: t.kind, dialect: t.dialect}
+			l.role(m)
 		}
 		if m.kind != text {
 			return m
@@ -298,7 +305,19 @@ func (l *lexer) token(spelling string) marker {
 		}
 		return l.unlessCutShort(marker{kind: noise})
 	}
+	if closed && len(spelling) >= len("|eom|") && spelling[0] == '|' && strings.HasSuffix(spelling, "|") {
+		return marker{kind: turnEnd}
+	}
 	return marker{}
+}
+
+// role passes over the role's name after m, if m starts a turn.
+func (l *lexer) role(m marker) {
+	if start := l.i; m.dialect == dialectRole {
+		if l.take(" "); !slices.Contains(roles, l.while(isLetter)) {
+			l.i = start
+		}
+	}
 }
 
 // harmonyHeader reads a role, a channel and a recipient, through "<|message|>".

@@ -1,6 +1,7 @@
 package markup
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -18,7 +19,7 @@ var pairJoins = []string{" and ", " or ", "...", "…", " ... ", " … ", "/"}
 func (f *Filter) textEnd(m marker) (end int, known bool) {
 	end = f.pos + m.size
 	switch {
-	case m.kind == wrapperOpen && len(f.opening) > 0, m.kind == wrapperClose && !f.wrapped:
+	case m.kind == wrapperOpen && f.inXML(), m.kind == reasoningOpen && m.dialect == dialectLeading && len(f.opening) > 0:
 		return end, true
 	case m.tag == "parameter" && m.kind == paramOpen && !f.callLeftOpen:
 		return end, true // with no call around it, it is XML
@@ -30,6 +31,15 @@ func (f *Filter) textEnd(m marker) (end int, known bool) {
 		return 0, true
 	}
 	return f.mentionEnd(m)
+}
+
+// inXML reports whether a tag here would continue visible XML, or a type such as Vec<answer>.
+func (f *Filter) inXML() bool {
+	if len(f.opening) == 0 {
+		return false
+	}
+	before := bytes.TrimRight(f.recent[max(0, len(f.recent)-maxMarker):], " \t\n")
+	return f.opening[0] == '<' || bytes.HasSuffix(before, []byte(">")) || isWord(f.recent[len(f.recent)-1])
 }
 
 // mentionEnd is textEnd for a marker that may be a word of a sentence.
@@ -115,7 +125,7 @@ func (f *Filter) reasoningCloses(from int) (closes, known bool) {
 		switch m := f.markerAt(f.noCloserTo); {
 		case m.kind == undecided:
 			return false, false
-		case m.kind == reasoningClose && !f.afterBacktick(f.noCloserTo):
+		case m.kind == reasoningClose && m.dialect != dialectLeading && !f.afterBacktick(f.noCloserTo):
 			return true, true
 		}
 	}
@@ -129,7 +139,7 @@ func (s tagSet) has(name string) bool { return slices.Contains(s, name) }
 
 // noteElement remembers an opening tag that is shown, so that its closer is too.
 func (f *Filter) noteElement(m marker) {
-	if m.tag != "" && !m.closing && (m.kind != reasoningOpen || f.afterArticle()) && !f.elements.has(m.tag) {
+	if m.tag != "" && !m.closing && (m.kind != reasoningOpen || m.dialect == dialectLeading || f.afterArticle()) && !f.elements.has(m.tag) {
 		f.elements = append(f.elements, m.tag)
 	}
 }

@@ -8,6 +8,7 @@ func (f *Filter) inReasoning() bool {
 		switch m := f.markerAt(f.pos); {
 		case m.kind == undecided:
 			return false
+		case m.dialect == dialectLeading && m.tag != f.reasoningTag:
 		case m.kind == reasoningClose, m.kind == messageEnd:
 			f.hideTo(f.pos + m.size)
 			fallthrough
@@ -33,6 +34,7 @@ func (f *Filter) afterMention() bool {
 		switch m := f.markerAt(f.cursor); {
 		case m.kind == undecided:
 			return false
+		case m.dialect == dialectLeading:
 		case m.kind == reasoningOpen:
 			return f.dropMention()
 		case m.kind != reasoningClose, f.afterBacktick(f.cursor):
