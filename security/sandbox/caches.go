@@ -50,6 +50,7 @@ func cacheEnvironment(home string) []string {
 	return []string{
 		"GOCACHE=" + filepath.Join(home, goCache),
 		"CCACHE_DIR=" + filepath.Join(home, ".cache/ccache"),
+		"CCACHE_NODIRECT=1", // its direct mode misses a header that is back in front of another
 		"PIP_CACHE_DIR=" + filepath.Join(home, ".cache/pip"),
 	}
 }

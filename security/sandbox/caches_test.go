@@ -152,3 +152,19 @@ func TestGosCacheGoesWithItsCSources(t *testing.T) {
 		}
 	}
 }
+
+func TestRealCcache(t *testing.T) {
+	w := newWorld(t, bubblewrap)
+	w.need("ccache")
+	w.need("cc")
+	w.write(w.Real, "a.c", "#include <a.h>\nconst char *answer = ANSWER;", "near/a.h", `#define ANSWER "wrong"`, "far/a.h", `#define ANSWER "right"`)
+	// Ccache distrusts files that have just been written, unless told not to.
+	const build = `export CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime; ccache -z >/dev/null; ccache cc -Inear -Ifar -c a.c
+		grep -ao 'wrong\|right' a.o; ccache --print-stats | grep -c '_cache_hit.1' || true`
+	for _, run := range []struct{ proposal, want string }{{"rm near/a.h", "right\n0\n"}, {"", "wrong\n0\n"}, {"", "wrong\n1\n"}} {
+		w.nextRun()
+		if out := w.ok(run.proposal + "\n" + build); out != run.want {
+			t.Errorf("the answer and the hits are %q, want %q", out, run.want)
+		}
+	}
+}

@@ -97,7 +97,7 @@ func newWorld(t *testing.T, k kind) *world {
 	}
 	path := os.Getenv("PATH")
 	if tools := os.Getenv("ROSTER_TOOLS"); tools != "" {
-		path = strings.Join(under(tools, "sandbox/bin", "git-lfs/bin", "node/bin", "python/bin", "npm/srt/node_modules/.bin"), ":") + ":" + path
+		path = strings.Join(under(tools, "sandbox/bin", "git-lfs/bin", "ccache/bin", "node/bin", "python/bin", "npm/srt/node_modules/.bin"), ":") + ":" + path
 	}
 	w.sandbox = &Sandbox{kind: k, environ: []string{"HOME=" + w.Home, "PATH=" + path}}
 	w.sandbox.path = w.need(k.program)
