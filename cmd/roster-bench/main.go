@@ -39,6 +39,7 @@ func sections() []section {
 		{"filter", (*bench).filter},
 		{"encoder", (*bench).encoder},
 		{"changes", (*bench).changes},
+		{"builds", (*bench).builds},
 	}
 }
 
