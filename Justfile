@@ -36,13 +36,29 @@ test-model:
 test-gradle:
     tools=$(.ci/tools sandbox gradle) && ROSTER_TOOLS=$tools ROSTER_TEST_GRADLE=$tools/gradle go test -count=1 -v -timeout 30m -run RealGradle ./security/sandbox
 
-# Check formatting, vet for all three systems, and run golangci-lint
+# Run the same tests as a Windows build, under Wine
+test-wine *flags:
+    .ci/tools wine >/dev/null
+    GOOS=windows go test -exec "$PWD/.ci/wine" -timeout 30m "$@" ./...
+
+# Use the Windows archive under Wine, through a real MCP client
+e2e-wine *flags:
+    #!/usr/bin/env bash
+    set -euo pipefail
+    .ci/tools wine >/dev/null
+    release=$(mktemp -d)
+    trap 'rm -rf "$release"' EXIT
+    go run ./cmd/roster/internal/dist -out "$release" -targets windows/amd64 >/dev/null
+    ROSTER_TEST_ARCHIVE=$(echo "$release"/*.zip) GOOS=windows go test -C cmd/roster/e2e -exec "$PWD/.ci/wine" -count=1 -v -run Windows "$@" .
+
+# Check formatting and the workflow, vet for all three systems, and run golangci-lint
 lint:
     #!/usr/bin/env bash
     set -euo pipefail
     PATH=$(.ci/tools lint)/lint/bin:$PATH
     unformatted=$(gofmt -l .)
     [[ -z $unformatted ]] || { echo "run 'just fmt' for: $unformatted" >&2; exit 1; }
+    actionlint
     for system in windows darwin; do GOOS=$system go vet ./...; done
     for module in {{ modules }}; do (cd "$module" && go vet ./... && golangci-lint run); done
 

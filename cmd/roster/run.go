@@ -169,7 +169,7 @@ func (a *app) stream(ctx context.Context, svc *service.Service, id string, out i
 
 func (a *app) note(notes ...string) {
 	for _, text := range notes {
-		fmt.Fprintln(a.stderr, a.styleFor(a.stderr).yellow("note:"), text)
+		fmt.Fprintln(a.stderr, a.styleFor(a.stderr).yellow("note:"), forPerson(text))
 	}
 }
 

@@ -58,7 +58,7 @@ func age(d time.Duration) string {
 func (a *app) printStatus(run runner.Run) {
 	fmt.Fprintf(a.stderr, "run %s %s: %s on %s, %s access to %s\n", run.ID, run.Status, run.Agent, run.Runner, run.Access, cmp.Or(run.Workdir, "an empty folder"))
 	if run.Error != "" {
-		fmt.Fprintln(a.stderr, a.styleFor(a.stderr).red("error:"), run.Error)
+		fmt.Fprintln(a.stderr, a.styleFor(a.stderr).red("error:"), forPerson(run.Error))
 	}
 	a.note(run.Notes...)
 }

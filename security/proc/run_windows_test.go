@@ -98,8 +98,9 @@ func TestAShimInAFolderWithASpacePassesItsArgumentsOn(t *testing.T) {
 	if err := errors.Join(os.Mkdir(filepath.Dir(shim), 0o700), os.WriteFile(shim, []byte(script), 0o700)); err != nil {
 		t.Fatal(err)
 	}
+	// There is no quote among them: Go reads a doubled one otherwise than Node and the C runtime do.
 	var out strings.Builder
-	spec.Path, spec.Args, spec.Stdout = shim, []string{"two words", "", "a&b|c>d", `key="v" & e`, `C:\folder\`}, &out
+	spec.Path, spec.Args, spec.Stdout = shim, []string{"two words", "", "a&b|c>d", `C:\folder\`}, &out
 	if err := Run(t.Context(), spec); err != nil || out.String() != fmt.Sprintf("%q", spec.Args) {
 		t.Errorf("the program got %s, %v; want %q", &out, err, spec.Args)
 	}

@@ -3,6 +3,7 @@ module roster/cmd/roster/e2e
 go 1.26.5
 
 require (
+	github.com/creack/pty v1.1.24
 	github.com/goccy/go-json v0.12.0
 	github.com/modelcontextprotocol/go-sdk v1.8.0
 	golang.org/x/sys v0.50.0

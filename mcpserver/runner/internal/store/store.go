@@ -26,6 +26,8 @@ import (
 	"github.com/goccy/go-json"
 	"github.com/gofrs/flock"
 
+	"roster/workspace/atomicfile"
+
 	"roster/mcpserver/runner/internal/backend"
 )
 
@@ -132,7 +134,7 @@ func (s *Store) Load(id string) (record Record, live bool, err error) {
 	// The lock is tested first: a writer that finished between the two steps
 	// would otherwise look as if it had died.
 	live = locked(folder)
-	data, err := os.ReadFile(filepath.Join(folder, recordFile))
+	data, err := atomicfile.Read(filepath.Join(folder, recordFile))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return Record{}, false, ErrNotFound
 	}
@@ -199,7 +201,7 @@ func (s *Store) Resume(id string) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	state, err := os.ReadFile(filepath.Join(folder, resumeFile))
+	state, err := atomicfile.Read(filepath.Join(folder, resumeFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

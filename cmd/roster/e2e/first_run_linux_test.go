@@ -1,0 +1,77 @@
+package e2e
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+
+	"roster/cmd/roster/e2e/internal/model"
+)
+
+// A newcomer has one coding CLI that they are logged in to, and accepts every
+// default. That CLI then serves as both the host and the runner.
+func TestTheDefaultAnswersLeadToACompletedRun(t *testing.T) {
+	runAgent := map[string]struct {
+		call model.Call
+		args []string // that make it answer one prompt, and allow the call
+	}{
+		"claude":    {model.Call{Name: "mcp__roster__run_agent"}, []string{"-p", "--allowedTools", "mcp__roster__run_agent"}},
+		"codex":     {model.Call{Namespace: "mcp__roster", Name: "run_agent"}, []string{"exec", "-c", `mcp_servers.roster.default_tools_approval_mode="approve"`, "-"}},
+		"gemini":    {model.Call{Name: "mcp_roster_run_agent"}, []string{"--skip-trust", "--allowed-tools", "mcp_roster_run_agent"}},
+		"copilot":   {model.Call{Name: "roster-run_agent"}, []string{"--no-auto-update", "--allow-tool", "roster"}},
+		"opencode":  {model.Call{Name: "roster_run_agent"}, []string{"run", "--title", "first"}},
+		"opencode2": {model.Call{Name: "roster_run_agent"}, []string{"run", "--standalone", "--title", "first"}},
+	}
+	forEachCLI(t, func(t *testing.T, b *bench) {
+		program, host := npmTool(t, b.cli.name, b.cli.kind), runAgent[b.cli.name]
+		b.work = filepath.Dir(b.write("work/shop/note.txt", "the note's text\n"))
+		b.cli.storeLogin(b)
+
+		// Only the pinned CLI can be found: the machine's own folders are not on this PATH.
+		install := b.command(rosterBinary(t), "install")
+		bin := filepath.Dir(b.write("bin/.keep", ""))
+		for _, target := range []string{program, tool(t, "node/bin/node")} {
+			if err := os.Symlink(target, filepath.Join(bin, filepath.Base(target))); err != nil {
+				t.Fatal(err)
+			}
+		}
+		install.Env = append(install.Env, "PATH="+bin)
+		terminal, err := pty.Start(install)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer terminal.Close()
+		_, _ = terminal.WriteString("\n\n\x04")
+		shown, _ := io.ReadAll(terminal) // ends with an error once the program has gone
+		if err := install.Wait(); err != nil || strings.Contains(string(shown), "warning") {
+			t.Fatalf("%v\n%s", err, shown)
+		}
+		t.Logf("%s", shown)
+
+		const task, answer = "Name the biggest risk.", "The note is too short."
+		host.call.Args = model.Args{"id": "code-reviewer", "task": task}
+		called := false
+		b.model.Reply(func(r model.Request) model.Turn {
+			switch {
+			case r.Side:
+				return model.Say("{}")
+			case called:
+				return model.Say(answer)
+			}
+			called = true
+			return model.Turn{Calls: []model.Call{host.call}}
+		})
+		ask := b.command(program, host.args...)
+		ask.Stdin = strings.NewReader("Use Roster to have a specialist look over this project.")
+		out, err := ask.CombinedOutput()
+
+		ran := decodeJSON[struct{ Status, Output, Workdir, Runner string }](t, b.run(rosterBinary(t), "runs", "show", "last", "--json"))
+		if err != nil || ran.Status != "completed" || ran.Output != answer || ran.Workdir != b.work || ran.Runner != b.cli.kind {
+			t.Errorf("the run was %+v, and the host ended with %v:\n%s", ran, err, out)
+		}
+	})
+}
