@@ -11,7 +11,6 @@ import (
 
 	"roster/cmd/roster/internal/hosts"
 	"roster/mcpserver/runner"
-	"roster/security/proc"
 )
 
 // hostFindings checks every host's registration.
@@ -66,7 +65,7 @@ func (a *app) hookFindings(host hosts.Host, serverFile string) (findings []findi
 }
 
 // entryFindings are the faults that show in an entry without starting it.
-func (a *app) entryFindings(host hosts.Host, entry *hosts.Registration) []finding {
+func entryFindings(host hosts.Host, entry *hosts.Registration) []finding {
 	var findings []finding
 	if entry.Warning != "" {
 		findings = append(findings, finding{levelWarn, entry.Warning, "take them out"})
@@ -74,20 +73,26 @@ func (a *app) entryFindings(host hosts.Host, entry *hosts.Registration) []findin
 	if entry.Disabled {
 		findings = append(findings, finding{levelWarn, "Roster's entry is switched off", "switch it on in " + host.Title})
 	}
-	const moved = "CLAUDE_CONFIG_DIR"
-	if dir := a.getenv(moved); dir != "" && proc.Getenv(host.Environ(entry, a.environ), moved) == "" {
-		findings = append(findings, finding{
-			levelWarn, "the host does not pass on " + moved + ", so Roster will miss the agents, skills and login in " + dir,
-			"set it under env in Roster's entry",
-		})
-	}
 	return findings
+}
+
+// withheldFindings warns of the variables of this shell that entry may need and does not get.
+func (a *app) withheldFindings(host hosts.Host, entry *hosts.Registration, runs runner.Options) []finding {
+	names := host.Withheld(entry, a.neededVariables(runs))
+	if len(names) == 0 {
+		return nil
+	}
+	fix := "log the coding CLI in with its own command, give --api-key-file, or set the variable under env in Roster's entry"
+	if host.CanForward() {
+		fix = fmt.Sprintf("run 'roster install %s' again", host.Name)
+	}
+	return []finding{{levelWarn, "the host does not pass on " + strings.Join(names, ", ") + ", so Roster may miss a login, or agents and skills", fix}}
 }
 
 // registrationFindings starts entry as its host would. It returns what is
 // wrong, if anything, and last how the start went.
 func (a *app) registrationFindings(ctx context.Context, host hosts.Host, entry *hosts.Registration) []finding {
-	findings := a.entryFindings(host, entry)
+	findings := entryFindings(host, entry)
 	if reference := host.Variable(entry.Launch); reference != "" {
 		return append(findings, finding{level: levelNote, text: "not started, since only the host can expand " + reference})
 	}
@@ -109,7 +114,7 @@ func (a *app) registrationFindings(ctx context.Context, host hosts.Host, entry *
 	}
 	checks := sourceFindings(report.sources, report.problems)
 	if s, ok := server.settingsFor(entry.Args); ok {
-		checks = append(checks, hostedRunnerFindings(ctx, host, s.runs, environ)...)
+		checks = slices.Concat(checks, a.withheldFindings(host, entry, s.runs), hostedRunnerFindings(ctx, host, s.runs, environ))
 	} else {
 		findings = append(findings, finding{level: levelNote, text: "its runners were not checked, since another program starts it"})
 	}

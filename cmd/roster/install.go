@@ -131,6 +131,9 @@ func (in *installation) entry() (entry hostEntry, err error) {
 		return entry, err
 	}
 	entry.server.ForHost = forHost
+	if in.host.CanForward() {
+		entry.server.Forward = in.host.Withheld(nil, in.neededVariables(entry.settings.runs))
+	}
 	if in.suggest {
 		entry.hook, err = in.hookFor(in.host, entry.server)
 	}
@@ -202,7 +205,7 @@ func (in *installation) warn(ctx context.Context, s settings, entry *hosts.Regis
 		chosen.Command = entry.Args[i+1 : i+2]
 		s.runs.Runners[s.runs.DefaultRunner] = chosen
 	}
-	for _, f := range slices.Concat(in.entryFindings(in.host, entry), runnerFindings(ctx, s.runs, in.host.Environ(entry, in.environ)), unservedFindings(s)) {
+	for _, f := range slices.Concat(entryFindings(in.host, entry), in.withheldFindings(in.host, entry, s.runs), runnerFindings(ctx, s.runs, in.host.Environ(entry, in.environ)), unservedFindings(s)) {
 		if f.level >= levelWarn {
 			fmt.Fprintln(in.stderr, in.styleFor(in.stderr).yellow("warning:"), in.clean(f.text+f.fixLine("  ")))
 		}

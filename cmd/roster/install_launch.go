@@ -67,6 +67,19 @@ func (a *app) launch(s settings) (hosts.Launch, error) {
 	return hosts.Launch{Command: lastingPath(binary), Args: args}, nil
 }
 
+// neededVariables names the variables of this shell without which a server
+// would miss a runner's login, or the agents in a host's moved folder.
+func (a *app) neededVariables(options runner.Options) []string {
+	names := slices.DeleteFunc([]string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME"},
+		func(name string) bool { return a.getenv(name) == "" })
+	options.Environ = a.environ
+	if runs, err := runner.NewManager(options); err == nil { // whoever opens these settings reports the error
+		defer runs.Close()
+		names = append(names, runs.LoginVariables()...)
+	}
+	return names
+}
+
 func given(values []string) bool {
 	return slices.ContainsFunc(values, func(v string) bool { return v != "" })
 }

@@ -29,7 +29,8 @@ func TestTheDefaultAnswersLeadToACompletedRun(t *testing.T) {
 	forEachCLI(t, func(t *testing.T, b *bench) {
 		program, host := npmTool(t, b.cli.name, b.cli.kind), runAgent[b.cli.name]
 		b.work = filepath.Dir(b.write("work/shop/note.txt", "the note's text\n"))
-		b.cli.storeLogin(b)
+		b.cli.logIn(b)
+		b.setenv(b.cli.keyVar + "=" + b.key) // the harder case, since some hosts keep it from their servers
 
 		// Only the pinned CLI can be found: the machine's own folders are not on this PATH.
 		install := b.command(rosterBinary(t), "install")
@@ -50,7 +51,6 @@ func TestTheDefaultAnswersLeadToACompletedRun(t *testing.T) {
 		if err := install.Wait(); err != nil || strings.Contains(string(shown), "warning") {
 			t.Fatalf("%v\n%s", err, shown)
 		}
-		t.Logf("%s", shown)
 
 		const task, answer = "Name the biggest risk.", "The note is too short."
 		host.call.Args = model.Args{"id": "code-reviewer", "task": task}
@@ -68,10 +68,11 @@ func TestTheDefaultAnswersLeadToACompletedRun(t *testing.T) {
 		ask := b.command(program, host.args...)
 		ask.Stdin = strings.NewReader("Use Roster to have a specialist look over this project.")
 		out, err := ask.CombinedOutput()
+		t.Logf("the host printed:\n%s", out)
 
-		ran := decodeJSON[struct{ Status, Output, Workdir, Runner string }](t, b.run(rosterBinary(t), "runs", "show", "last", "--json"))
+		ran := decodeJSON[struct{ Status, Output, Workdir, Runner, Error string }](t, b.run(rosterBinary(t), "runs", "show", "last", "--json"))
 		if err != nil || ran.Status != "completed" || ran.Output != answer || ran.Workdir != b.work || ran.Runner != b.cli.kind {
-			t.Errorf("the run was %+v, and the host ended with %v:\n%s", ran, err, out)
+			t.Errorf("the run was %+v, and the host ended with %v", ran, err)
 		}
 	})
 }

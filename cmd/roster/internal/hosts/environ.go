@@ -16,6 +16,8 @@ var basicVariables = []string{
 
 func anyVariable(string) bool { return true }
 
+func onlyPath(name string) bool { return strings.EqualFold(name, "PATH") }
+
 // DesktopEnviron returns the environment that a server gets from an application
 // started by its icon: the basic variables of shell, and the system's own PATH.
 func DesktopEnviron(shell []string) []string {
@@ -67,6 +69,17 @@ func (h Host) Environ(r *Registration, shell []string) []string {
 	}
 	return environ
 }
+
+// Withheld returns those of names that the host does not pass on to r unasked.
+// r may be nil.
+func (h Host) Withheld(r *Registration, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return r.sets(name) || slices.Contains(basicVariables, name) || h.passes != nil && h.passes(name)
+	})
+}
+
+// CanForward reports whether an entry can ask the host for a variable of the user's shell.
+func (h Host) CanForward() bool { return h.passes != nil }
 
 // Variable returns the first reference in launch that the host would expand,
 // such as ${workspaceFolder}, or "".

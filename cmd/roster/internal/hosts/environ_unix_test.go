@@ -18,7 +18,7 @@ func TestEnviron(t *testing.T) {
 		{"claude-code", Registration{Env: map[string]string{"A": "${NONE:-b}"}}, "A=b EDITOR=vi HOME=/h LLM_KEY=k PATH=/nvm"},
 		{"vscode", Registration{Env: map[string]string{"A": "${env:EDITOR}", "LLM_KEY": "${input:key}"}}, "A=vi EDITOR=vi HOME=/h LLM_KEY=${input:key} PATH=/nvm"},
 		{"codex", Registration{}, "HOME=/h PATH=/nvm"},
-		{"codex", Registration{Forward: []string{"LLM_KEY"}}, "HOME=/h LLM_KEY=k PATH=/nvm"},
+		{"codex", Registration{Launch: Launch{Forward: []string{"LLM_KEY"}}}, "HOME=/h LLM_KEY=k PATH=/nvm"},
 		{"gemini", Registration{}, "EDITOR=vi HOME=/h PATH=/nvm"},
 		{"gemini", Registration{Env: map[string]string{"LLM_KEY": "$LLM_KEY"}}, "EDITOR=vi HOME=/h LLM_KEY=k PATH=/nvm"},
 	}

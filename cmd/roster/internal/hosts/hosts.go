@@ -100,7 +100,7 @@ func All() []Host {
 			format:     tomlFormat{},
 			hook:       &promptHook{locate: codexHooksFile, event: "UserPromptSubmit", timeout: 10},
 			HookAdvice: " Codex runs it once you have trusted it in /hooks.",
-			passes:     func(name string) bool { return strings.EqualFold(name, "PATH") },
+			passes:     onlyPath,
 		},
 		{
 			Name: "gemini", Title: "Gemini CLI", Program: "gemini",
@@ -121,7 +121,7 @@ func All() []Host {
 			},
 			format:    jsonFormat{servers: "mcpServers", typed: true},
 			variables: shellVariable,
-			passes:    func(name string) bool { return !security.IsSecretName(name) },
+			passes:    onlyPath,
 		},
 		{
 			Name: "opencode", Title: "OpenCode", Program: "opencode",

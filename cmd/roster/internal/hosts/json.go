@@ -111,6 +111,12 @@ func (f jsonFormat) put(text string, launch Launch) (string, error) {
 			return "", err
 		}
 	}
+	for _, name := range launch.Forward {
+		var err error
+		if text, err = setJSON(text, []string{f.servers, serverName, "env", name}, quote("${"+name+"}")); err != nil {
+			return "", err
+		}
+	}
 	return text, nil
 }
 

@@ -16,13 +16,14 @@ type Launch struct {
 	// ForHost lists those of Args whose variables the host is meant to expand.
 	// In any other word, a variable is refused.
 	ForHost []string
+	// Forward names variables that the host is asked to pass on. An edit only adds to them.
+	Forward []string
 }
 
 // A Registration is Roster's entry in a host's file.
 type Registration struct {
 	Launch
 	Env      map[string]string // variables that the entry sets, as written
-	Forward  []string          // variables that it asks the host to pass on
 	Disabled bool
 	Remote   bool   // the entry has a URL, so it is some other server
 	Warning  string // why the host may refuse a file that could be read here
@@ -100,7 +101,9 @@ func (h Host) edit(path string, want *Launch) (Change, error) {
 	if want == nil {
 		text, err = h.format.remove(file.text)
 	} else {
-		text, err = h.format.put(file.text, *want)
+		added := *want
+		added.Forward = slices.DeleteFunc(slices.Clone(want.Forward), previous.sets)
+		text, err = h.format.put(file.text, added)
 	}
 	current, readErr := h.format.read(text)
 	if errors.Join(err, readErr) != nil || !current.is(want) {
@@ -118,7 +121,17 @@ func (r *Registration) is(launch *Launch) bool {
 	if r == nil || launch == nil {
 		return r == nil && launch == nil
 	}
-	return r.Command == launch.Command && slices.Equal(r.Args, launch.Args)
+	return r.Command == launch.Command && slices.Equal(r.Args, launch.Args) &&
+		!slices.ContainsFunc(launch.Forward, func(name string) bool { return !r.sets(name) })
+}
+
+// sets reports whether r, which may be nil, gives its server that variable.
+func (r *Registration) sets(name string) bool {
+	if r == nil {
+		return false
+	}
+	_, inEnv := r.Env[name]
+	return inEnv || slices.Contains(r.Forward, name)
 }
 
 // check refuses a command line that would not reach Roster as it was written.

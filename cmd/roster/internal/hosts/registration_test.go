@@ -106,7 +106,7 @@ func TestRead(t *testing.T) {
 		},
 		{
 			"codex", "[mcp_servers.roster]\ncommand = 'r'\nenabled = false\nenv_vars = ['K', {name = 'R'}]\nenv.A = 'b'",
-			Registration{Launch: Launch{Command: "r"}, Env: map[string]string{"A": "b"}, Forward: []string{"K"}, Disabled: true},
+			Registration{Launch: Launch{Forward: []string{"K"}, Command: "r"}, Env: map[string]string{"A": "b"}, Disabled: true},
 		},
 	}
 	for _, tt := range tests {
@@ -169,6 +169,31 @@ func TestArgumentsThatAHostWouldChange(t *testing.T) {
 		_, err := host(t, tt.host).Install(filepath.Join(t.TempDir(), "config"), Launch{Command: "/opt/roster", Args: []string{tt.arg}})
 		if (err != nil) != tt.refused {
 			t.Errorf("%s with %q: error %v, want refused = %t", tt.host, tt.arg, err, tt.refused)
+		}
+	}
+}
+
+func TestForwardingAddsToWhatTheUserPassesOn(t *testing.T) {
+	for name, test := range map[string]struct{ before, after string }{
+		"codex": {
+			"[mcp_servers.roster]\ncommand = \"r\"\nargs = []\nenv_vars = [\"MINE\", { name = \"FAR\" }]\n",
+			"[mcp_servers.roster]\ncommand = \"r\"\nargs = []\nenv_vars = [\"NEW\", \"MINE\", { name = \"FAR\" }]\n",
+		},
+		"gemini": {
+			`{"mcpServers": {"roster": {"command": "r", "args": [], "env": {"MINE": "fixed"}}}}`,
+			`{"mcpServers": {"roster": {"command": "r", "args": [], "env": {"MINE": "fixed", "NEW": "${NEW}"}}}}`,
+		},
+	} {
+		host, _ := Find(name)
+		path := filepath.Join(t.TempDir(), "settings")
+		if err := os.WriteFile(path, []byte(test.before), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		for _, first := range []bool{true, false} {
+			change, err := host.Install(path, Launch{Command: "r", Forward: []string{"MINE", "NEW"}})
+			if got, _ := os.ReadFile(path); err != nil || change.Written != first || string(got) != test.after {
+				t.Errorf("%s: %s, %+v, %v", name, got, change, err)
+			}
 		}
 	}
 }

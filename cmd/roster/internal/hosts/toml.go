@@ -68,7 +68,20 @@ func (tomlFormat) put(text string, launch Launch) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return setTOML(text, "args", quoteList(launch.Args))
+	if text, err = setTOML(text, "args", quoteList(launch.Args)); err != nil || len(launch.Forward) == 0 {
+		return text, err
+	}
+	statements, err := parseTOML(text)
+	if err != nil {
+		return "", err
+	}
+	names := quoteList(launch.Forward)
+	for _, s := range statements {
+		if !s.header && slices.Equal(s.key, append(tomlEntryKey(), "env_vars")) {
+			return text[:s.value] + strings.TrimSuffix(names, "]") + ", " + text[s.value+1:], nil
+		}
+	}
+	return setTOML(text, "env_vars", names)
 }
 
 func (tomlFormat) remove(text string) (string, error) {
