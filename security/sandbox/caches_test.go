@@ -107,7 +107,7 @@ func TestAThrownAwayProposalChangesNoResult(t *testing.T) {
 			import ("os/exec"; "testing")
 			func TestAnswer(t *testing.T) { if exec.Command("sh", "answer.sh").Run() != nil { t.Fatal("wrong answer") } }`,
 		"say/main.go", `package main; func main() { println("wrong answer") }`,
-		"include/answer.h", `#define ANSWER "wrong answer"`, "asm/main.go", `package main; var text [12]byte; func main() { println(string(text[:])) }`,
+		"include/answer.h", "#define ANSWER \"wrong answer\"\n", "asm/main.go", `package main; var text [12]byte; func main() { println(string(text[:])) }`,
 		"asm/text.s", "#include \"../include/answer.h\"\nDATA ·text(SB)/12, $ANSWER\nGLOBL ·text(SB), 16, $12\n")
 	for _, c := range []struct{ name, proposal, check string }{
 		{"a file that a test's child reads", "echo exit 0 >answer.sh", "go test -vet=off ."},
@@ -115,7 +115,7 @@ func TestAThrownAwayProposalChangesNoResult(t *testing.T) {
 		{"a header in another folder", "sed -i s/wrong/right/ include/answer.h", "go run ./asm"},
 	} {
 		w.nextRun()
-		if out := w.ok(c.proposal + "\n" + c.check); strings.Contains(out, "wrong answer") {
+		if out := w.ok(c.proposal + "\n" + c.check); !strings.HasPrefix(out, "ok") && out != "right answer\n" {
 			t.Fatalf("%s: the proposal did not work:\n%s", c.name, out)
 		}
 		w.nextRun()

@@ -28,7 +28,7 @@ func commandsBench(t *testing.T, catalogs ...string) (b *bench, flags []string) 
 
 // runInSkill has the model run a command, with SKILL set to the folder that its brief gives a skill.
 func (b *bench) runInSkill(skill, command string) {
-	folder := regexp.MustCompile(`Folder: (/[^\s"\\]+/` + skill + `)\b`)
+	folder := regexp.MustCompile(`Folder: (/[^"\\]+/` + skill + `)\b`)
 	asked := false
 	b.model.Reply(func(r model.Request) model.Turn {
 		named := folder.FindStringSubmatch(r.Body)
@@ -36,7 +36,7 @@ func (b *bench) runInSkill(skill, command string) {
 			return model.Say("Done.")
 		}
 		asked = true
-		return b.cli.command("SKILL=" + named[1] + "; " + command)
+		return b.cli.command("SKILL='" + named[1] + "'; " + command)
 	})
 }
 
@@ -61,7 +61,7 @@ func TestCLIRunsASkillsScript(t *testing.T) {
 		b.runInSkill("counter", `"$SKILL/scripts/count"`)
 		r := b.start("allow_commands = true").runAgent(args{"id": "reviewer", "task": "Count.", "skills": []string{"counter"}})
 		if r.Status != "completed" || !b.model.Saw(counted) {
-			t.Errorf("the run is %+v, and the model last saw %s", r, b.model.Last().Body)
+			t.Errorf("the model did not see the asset's bytes in %+v", r)
 		}
 	})
 }
