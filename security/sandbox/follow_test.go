@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -31,7 +32,7 @@ func TestToolchainsThatTheProjectNames(t *testing.T) {
 		w.Shared = []string{"api/.venv", "env"}
 
 		python := "api/.venv/bin/python"
-		if !w.sandbox.mounts { // on Linux, srt shows no link in a folder that it hides
+		if !w.sandbox.mounts && runtime.GOOS == "linux" { // there, srt shows no link in a folder that it hides
 			python = quote(filepath.Join(tools, "py-3.99.1/bin/python3.99"))
 		}
 		if out := w.ok(python + "; cd " + quote(tools) + "; cat conda/lib/libssl.so; jdk/bin/java; cat sdk/platforms/*/android.jar"); out != "abcd" {
