@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"net/url"
 
+	"roster/security/cleartext"
 	"roster/security/proc"
 )
 
@@ -25,6 +28,18 @@ func (r *run) keepenv(names ...string) {
 	for _, name := range names {
 		r.setenv(name, proc.Getenv(r.host.Environ, name))
 	}
+}
+
+// checkBaseURL refuses an address to which the CLI would send its login unencrypted.
+func (c *runner) checkBaseURL(ctx context.Context) error {
+	if c.config.BaseURL == "" {
+		return nil
+	}
+	base, _ := url.Parse(c.config.BaseURL) // newRunner has checked it
+	if err := cleartext.Check(ctx, base); err != nil {
+		return fmt.Errorf("base_url: %w", err)
+	}
+	return nil
 }
 
 // loginTrouble matches how the CLIs and their providers word a refused or

@@ -47,6 +47,9 @@ var sessionID = pattern(`^\w[\w-]*$`)
 func isSessionID(id string) bool { return len(id) <= maxNameBytes && sessionID().MatchString(id) }
 
 func (c *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) error {
+	if err := c.checkBaseURL(ctx); err != nil {
+		return err
+	}
 	r, err := c.newRun(job, sink)
 	if err != nil {
 		return err

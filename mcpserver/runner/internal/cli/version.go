@@ -54,6 +54,9 @@ func (c *runner) Check(ctx context.Context) (string, error) {
 	if _, err := c.keys.Read(c.host.Environ); err != nil {
 		return "", err
 	}
+	if err := c.checkBaseURL(ctx); err != nil {
+		return "", err
+	}
 	path, err := backend.FindProgram(c.config.Command[0], c.host.Environ)
 	if err != nil {
 		return "", err
