@@ -23,8 +23,9 @@ Tools:
 
 // tinyModel returns a GGUF file of a one-layer Llama with random weights, whose
 // tokens are single bytes. It writes lower-case letters for a while, and stops.
-// Given a reply, it has that as one more token, and writes only that.
-func tinyModel(reply string) []byte {
+// Given a reply, it has that as one more token, and writes only that. Context is
+// the most that it claims to be trained for.
+func tinyModel(reply string, context uint32) []byte {
 	const (
 		width, hidden = 32, 64
 		endToken      = 2
@@ -40,7 +41,7 @@ func tinyModel(reply string) []byte {
 
 	var g gguf
 	g.set("general.architecture", "llama")
-	g.set("llama.context_length", uint32(65536))
+	g.set("llama.context_length", context)
 	g.set("llama.embedding_length", uint32(width))
 	g.set("llama.block_count", uint32(1))
 	g.set("llama.feed_forward_length", uint32(hidden))

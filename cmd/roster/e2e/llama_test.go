@@ -99,6 +99,6 @@ func serveLlama(t *testing.T, base, key, settings string) *client {
 
 // startLlama serves the tiny model, and returns its base URL. Reply is as for tinyModel.
 func startLlama(t *testing.T, reply string, flags ...string) string {
-	model := newSandbox(t).write("tiny.gguf", string(tinyModel(reply)))
+	model := newSandbox(t).write("tiny.gguf", string(tinyModel(reply, llamaContext)))
 	return startLlamaWith(t, append(flags, "--model", model, "--api-key", llamaKey, "--ctx-size", strconv.Itoa(llamaContext), "--parallel", "1")...)
 }
