@@ -115,6 +115,10 @@ func TestOnlyAnAgentWhoseFileAllowsAShellGetsCommands(t *testing.T) {
 	})
 	requests := make(chan string, 2)
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodPost {
+			http.NotFound(w, r)
+			return
+		}
 		body, _ := io.ReadAll(r.Body)
 		requests <- string(body)
 		fmt.Fprint(w, `data: {"choices":[{"delta":{"content":"Done."},"finish_reason":"stop"}]}`+"\n\n")

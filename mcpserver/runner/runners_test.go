@@ -45,6 +45,10 @@ func TestEndpointConversationSurvivesARestart(t *testing.T) {
 	const key = "plain-words-as-a-key"
 	requests := make(chan string, 2)
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodPost {
+			http.NotFound(w, r)
+			return
+		}
 		body, _ := io.ReadAll(r.Body)
 		requests <- string(body)
 		w.Header().Set("Content-Type", "text/event-stream")

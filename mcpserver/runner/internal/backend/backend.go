@@ -155,6 +155,9 @@ type SkillFile struct {
 type Sink interface {
 	// Text adds the agent's own text, unfiltered and split anywhere.
 	Text(raw string)
+	// HoldTurn, before a turn's first text, shows nothing of it until it ends, so
+	// that reasoning whose start was not marked can be removed.
+	HoldTurn()
 	// EndTurn ends a turn. The next text follows a blank line.
 	EndTurn() Turn
 	ToolCall(ToolCall)

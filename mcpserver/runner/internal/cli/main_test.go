@@ -176,6 +176,8 @@ func (f *fixture) succeed() *result {
 
 func (r *result) Text(raw string) { r.raw += raw }
 
+func (*result) HoldTurn() {}
+
 func (r *result) EndTurn() backend.Turn {
 	stream := r.filter.NewStream(security.StreamOptions{})
 	text := stream.Write(r.raw) + stream.Close()

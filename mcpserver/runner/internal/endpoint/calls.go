@@ -37,7 +37,7 @@ func (l *loop) choose(reply chat.Reply, hidden []security.TaggedCall) (calls []c
 			return slices.ContainsFunc(calls, func(c chat.Call) bool { return sameCall(h, c) })
 		})
 
-	case l.tagged:
+	case l.runsTextCalls():
 		calls, hidden = runnable(hidden)
 
 	case attempted(hidden):
@@ -63,7 +63,7 @@ func (l *loop) askAgain() string {
 	switch {
 	case !l.noTools:
 		return problem + "Try again, through the tool-calling interface and not as text, or answer without it."
-	case l.tagged:
+	case l.runsTextCalls():
 		return problem + "Try again, writing it whole and in exactly the form that your instructions show, or answer without it."
 	default:
 		return problem + "You have no tools in this run. Answer without them."
@@ -74,30 +74,50 @@ func (l *loop) askAgain() string {
 // Those that it does not reach get a result too, since a turn goes back whole. Its
 // error ends the run.
 func (l *loop) execute(ctx context.Context, calls []chat.Call, fromText bool) (err error) {
-	failed := map[string]bool{} // a turn counts once, since the model has not yet seen the error
+	l.repeats.startTurn()
 	for i := range calls {
 		call := &calls[i]
-		same := call.Name + call.Arguments
+		err = cmp.Or(err, ctx.Err())
+		ran := err == nil && i < maxCallsPerTurn
 		var result toolbox.Result
-		switch err = cmp.Or(err, ctx.Err()); {
+		switch {
+		case ran:
+			result = l.runCall(ctx, *call, fromText)
 		case err != nil:
 			result = toolbox.NotRun(call.Arguments, "The run ended before this call.")
-		case i >= maxCallsPerTurn:
+		default:
 			result = toolbox.NotRun(call.Arguments, fmt.Sprintf("Only the first %d tool calls of a turn run.", maxCallsPerTurn))
 			l.sink.Note(fmt.Sprintf("The model made more than %d tool calls in one turn. The rest did not run.", maxCallsPerTurn))
-		default:
-			result = l.runCall(ctx, *call, fromText)
-			if result.Err != nil && !errors.Is(result.Err, toolbox.ErrCommandFailed) && !failed[same] {
-				failed[same] = true
-				if l.failures[same]++; l.failures[same] == maxFailures {
-					err = fmt.Errorf("the model made the same failing call to %s %d times: %s", call.Name, maxFailures, summarize(result))
-				}
-			}
 		}
 		call.Name, call.Arguments = l.cleanName(call.Name), string(l.filter.CleanJSON([]byte(result.Arguments)))
 		call.Result, call.Failed = result.Text, result.Err != nil
+		if ran {
+			err = l.checkRepeat(call, result)
+		}
 	}
 	return cmp.Or(err, ctx.Err())
+}
+
+// checkRepeat tells the model, in call's result, that it repeats itself, and fails
+// if it keeps on. A command that fails has still told it something.
+func (l *loop) checkRepeat(call *chat.Call, result toolbox.Result) error {
+	if result.Err != nil && !errors.Is(result.Err, toolbox.ErrCommandFailed) {
+		if l.repeats.failed(invocationOf(*call)) == maxRepeats {
+			return fmt.Errorf("the model made the same failing call to %s %d times: %s", call.Name, maxRepeats, summarize(result))
+		}
+		return nil
+	}
+	if result.Wrote || call.Name == toolbox.CommandTool {
+		l.repeats.filesChanged()
+	}
+	stale := l.repeats.worked(invocationOf(*call), result.Text)
+	if stale > 0 {
+		call.Result += "\n\n[You made this call before, and its result is the same. Do something else, or give your answer.]"
+	}
+	if stale == maxRepeats {
+		return fmt.Errorf("the model kept repeating a call to %s (%s), though it was told that the result was the same", call.Name, summarize(result))
+	}
+	return nil
 }
 
 func (l *loop) cleanName(name string) string { return chat.ToolName(l.filter.Clean(name)) }
@@ -115,9 +135,6 @@ func (l *loop) runCall(ctx context.Context, call chat.Call, fromText bool) toolb
 		if fromText {
 			backend.NoteHiddenCalls(l.sink, []security.TaggedCall{{Name: name}})
 		}
-	}
-	if result.Wrote || name == toolbox.CommandTool {
-		clear(l.failures) // what failed before may work now
 	}
 	return result
 }

@@ -47,7 +47,13 @@ func newDebugLog(host backend.Host) *debugLog {
 
 // write never fails the run: a file that cannot be written is reported on stderr.
 func (d *debugLog) write(body []byte, filter *security.Filter) {
-	line := string(filter.CleanJSON(body)) + "\n"
+	clean := rewriteWithArguments(body, nil, func(path []string, s string) string {
+		if secretByName(path, s, filter) {
+			return security.Redacted
+		}
+		return filter.Clean(s)
+	})
+	line := string(clean) + "\n"
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.path == "" {

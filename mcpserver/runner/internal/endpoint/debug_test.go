@@ -63,6 +63,22 @@ func TestDebugPayloadOnAPipe(t *testing.T) {
 	})
 }
 
+// A call's arguments are JSON in a string, and a value may be a secret only by its name.
+func TestDebugPayloadIsCleanedLikeTheRest(t *testing.T) {
+	eachKind(t, func(t *testing.T, f *fixture) {
+		const password, words = "hunter2" + "hunter", "purple-monkey" + "-dishwasher"
+		var log strings.Builder
+		f.options.Stderr, f.options.Environ = &log, []string{debugOn, "LLM_TOKEN=" + dummyKey}
+		f.config.Body = obj{"metadata": obj{"api_key": "short" + "-1-key"}}
+		f.write("work/.env", "DB_PASSWORD="+words+"\n")
+		escaped := `\u0077` + dummyKey[1:]
+		calls := []call{{"log_in", encode(obj{"password": password})}, {"grep", `{"pattern":"` + escaped + `"}`}, {"read_file", `{"path":".env"}`}}
+		f.run(runner.Request{Task: "Is it " + words + "?"}, reply{reasoning: "It is " + words, calls: calls}, done)
+		has(t, &log, "log_in", "DB_PASSWORD=[REDACTED]")
+		lacks(t, &log, password, words, dummyKey[1:], "short-1-key")
+	})
+}
+
 func TestDebugPayloadOnATerminal(t *testing.T) {
 	eachKind(t, func(t *testing.T, f *fixture) {
 		const name = "state/debug-payloads.jsonl"

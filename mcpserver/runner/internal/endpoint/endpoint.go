@@ -2,7 +2,8 @@
 // with Roster's own tool loop.
 //
 // It decides which calls run, whether the model made them through the API or
-// wrote them as text, and keeps the conversation for a follow-up. Package chat
+// wrote them as text, fits the conversation to the model's context, and keeps it
+// for a follow-up. Package chat
 // speaks the wire formats, package toolbox confines the tools, and the run's
 // sink hides markup.
 package endpoint
@@ -23,12 +24,9 @@ import (
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/endpoint/chat"
 	"roster/mcpserver/runner/internal/toolbox"
+	"roster/security"
 	"roster/security/cleartext"
 )
-
-// defaultMaxTurns is enough to read a few dozen files, and bounds what a model
-// that has lost its way can cost.
-const defaultMaxTurns = 50
 
 // The kinds of endpoint.
 var (
@@ -62,6 +60,7 @@ type runner struct {
 	host   backend.Host
 	api    func() chat.API
 	base   *url.URL
+	vendor bool            // base is the vendor's own API
 	body   json.RawMessage // the body setting
 	key    backend.KeySource
 	debug  *debugLog // nil unless asked for
@@ -85,7 +84,7 @@ func (k kind) newRunner(config backend.Config, host backend.Host) (backend.Backe
 	if key == (backend.KeySource{}) && k.isVendor(base) && !hasKeyHeader(config.Headers) {
 		key.Env = k.keyEnv
 	}
-	return &runner{config: config, host: host, api: api, base: base, body: body, key: key, debug: newDebugLog(host)}, nil
+	return &runner{config: config, host: host, api: api, base: base, vendor: k.isVendor(base), body: body, key: key, debug: newDebugLog(host)}, nil
 }
 
 // isLocal reports whether u names this machine or a private network, judging by
@@ -135,17 +134,43 @@ func (r *runner) Check(ctx context.Context) (string, error) {
 }
 
 func (r *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) error {
-	key, err := r.readKey()
+	client, err := r.newClient(job.Filter, sink)
 	if err != nil {
 		return err
 	}
-	filter := job.Filter
-	history, err := loadHistory(job.Resume, filter)
+	history, err := loadHistory(job.Resume, job.Filter)
 	if err != nil {
 		return err
 	}
 	job.Tools.Remember(history.stored.Seen)
+	l := loop{
+		client: client, box: job.Tools, history: history, sink: sink, filter: job.Filter, config: r.config, local: isLocal(r.base),
+		brief:   brief{text: job.Brief, within: job.BriefWithin},
+		voice:   voice{sink: sink, filter: job.Filter, habit: habitPlain},
+		turns:   newTurns(r.config.MaxTurns, job.MaxTurns),
+		repeats: newRepeats(),
+	}
+	history.taskAt = len(history.live)
+	l.remember(chat.Message{Role: chat.User, Text: job.Task})
 
+	// A vendor's own API keeps reasoning apart, and names its context when that is full.
+	var traits chat.Traits
+	if !r.vendor {
+		traits = client.Discover(ctx, r.config.Model)
+		l.voice.file = habitFileOf(r.host.StateDir, client.Address(), r.config.Model, traits.Weights, string(r.body))
+		l.voice.habit = l.voice.file.read()
+	}
+	if l.room = newRoom(traits, r.config.MaxTokens); traits.NoTools {
+		l.goWithoutTools("The model's chat template has no place for them.")
+	}
+	return l.run(ctx)
+}
+
+func (r *runner) newClient(filter *security.Filter, sink backend.Sink) (*chat.Client, error) {
+	key, err := r.readKey()
+	if err != nil {
+		return nil, err
+	}
 	client := &chat.Client{API: r.api(), BaseURL: r.base, Key: key, Headers: r.config.Headers, Body: r.body, OnFallback: sink.Note}
 	if r.sendsSecret() {
 		client.Transport = cleartext.Transport()
@@ -160,12 +185,5 @@ func (r *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) e
 	if r.debug != nil {
 		client.OnRequest = func(body []byte) { r.debug.write(body, filter) }
 	}
-	l := loop{
-		client: client, box: job.Tools, history: history, sink: sink, filter: filter, config: r.config, brief: job.Brief,
-		tagged: isLocal(r.base), failures: map[string]int{},
-	}
-	if r.config.TaggedCalls != nil {
-		l.tagged = *r.config.TaggedCalls
-	}
-	return l.run(ctx, job.Task)
+	return client, nil
 }

@@ -26,7 +26,9 @@ type fixture struct {
 	config  runner.Config
 	options runner.Options
 
-	mayRefuse bool // a request may break one of the service's rules
+	mayRefuse bool   // a request may break one of the service's rules
+	context   int    // in tokens of 4 bytes; if set, the service counts requests and refuses the larger ones
+	props     string // llama.cpp's description of itself, if the service has one
 
 	mu       sync.Mutex
 	service  service
@@ -83,7 +85,15 @@ func (f *fixture) answer(req request, path, sent string) (service, reply) {
 		f.refusals = append(f.refusals, rule.message)
 		return s, reply{status: cmp.Or(rule.status, http.StatusBadRequest), text: s.errorBody(rule)}
 	}
+	tokens := len(sent) / 4
+	if f.context > 0 && tokens > f.context {
+		f.refusals = append(f.refusals, "too long")
+		return s, reply{status: http.StatusBadRequest, text: s.tooLong(tokens, f.context)}
+	}
 	r := f.replies[min(len(f.requests), len(f.replies)-1)]
+	if f.context > 0 {
+		r.tokens = cmp.Or(r.tokens, tokens)
+	}
 	// Undoing the encoder's escapes lets tests look for tags.
 	f.requests = append(f.requests, strings.NewReplacer(`\u003c`, "<", `\u003e`, ">").Replace(sent))
 	f.keys = append(f.keys, req.key)
@@ -91,6 +101,13 @@ func (f *fixture) answer(req request, path, sent string) (service, reply) {
 }
 
 func (f *fixture) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
+	if hr.Method == http.MethodGet && f.props != "" && hr.URL.Path == "/props" {
+		fmt.Fprint(w, f.props)
+		return
+	} else if hr.Method == http.MethodGet {
+		http.NotFound(w, hr)
+		return
+	}
 	sent, err := io.ReadAll(hr.Body)
 	if err != nil {
 		return // the run was stopped
@@ -150,7 +167,9 @@ func (f *fixture) start(req runner.Request, replies ...reply) (*runner.Manager, 
 		f.t.Fatal(err)
 	}
 	f.t.Cleanup(m.Close)
-	req.Agent = runner.Agent{ID: "reviewer", Prompt: "You review gates.", Skills: []runner.Skill{{ID: "locks", Text: "Try the latch."}}}
+	if req.Agent.ID == "" {
+		req.Agent = runner.Agent{ID: "reviewer", Prompt: "You review gates.", Skills: []runner.Skill{{ID: "locks", Text: "Try the latch."}}}
+	}
 	req.Task = cmp.Or(req.Task, "Look around.")
 	id, err := m.Start(context.Background(), req)
 	if err != nil {
@@ -176,6 +195,9 @@ func (f *fixture) run(req runner.Request, replies ...reply) runner.Run {
 	}
 	return run
 }
+
+// knowModel lets Roster see an answer, after which it streams that model's turns.
+func (f *fixture) knowModel() { f.run(read, done) }
 
 func (f *fixture) refused() []string {
 	f.mu.Lock()

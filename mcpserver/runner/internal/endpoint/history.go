@@ -45,6 +45,7 @@ type (
 // one has no markup anywhere.
 type history struct {
 	live   []chat.Message
+	taskAt int // the index of this run's task
 	stored storedHistory
 	filter *security.Filter
 }
@@ -103,6 +104,17 @@ func recoverHistory(saved json.RawMessage, output string) json.RawMessage {
 	}
 	stored.OutputBytes = 0 // it is now the follow-up's
 	return stored.encode()
+}
+
+func (h *history) task() chat.Message { return h.live[h.taskAt] }
+
+// replace makes messages the conversation, in both forms, so that a follow-up
+// starts from what fitted.
+func (h *history) replace(messages []chat.Message, taskAt int) {
+	h.live, h.stored.Messages, h.taskAt = nil, nil, taskAt
+	for _, m := range messages {
+		h.add(m)
+	}
 }
 
 // add appends m, unless it is empty. Its calls' arguments must be JSON objects.

@@ -1,10 +1,8 @@
 package endpoint
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"roster/mcpserver/runner/internal/backend"
@@ -12,11 +10,6 @@ import (
 	"roster/mcpserver/runner/internal/toolbox"
 	"roster/security"
 )
-
-// maxFailures is how often the same call may fail, or how many turns in a row
-// may hold only calls that cannot run. A model that two errors did not put
-// right is not helped by a third.
-const maxFailures = 3
 
 // A loop is one run: it asks the model, runs its calls, and asks again until the
 // model answers without one.
@@ -27,24 +20,35 @@ type loop struct {
 	sink    backend.Sink
 	filter  *security.Filter
 	config  backend.Config
-	brief   string
+	local   bool // the endpoint is on this machine or a private network
 
-	tagged   bool           // calls written as text are run
-	noTools  bool           // the endpoint rejected tools
-	failures map[string]int // by call, since the last write
-	retries  int            // turns in a row whose calls could not run
-	called   bool           // the model has used a tool in this run
+	brief   brief
+	voice   voice
+	room    room
+	turns   turns
+	repeats repeats
+
+	noTools bool // the endpoint takes none in a request
+	called  bool // the model has used a tool in this run
 }
 
-func (l *loop) run(ctx context.Context, task string) error {
-	l.remember(chat.Message{Role: chat.User, Text: task})
-	limit := cmp.Or(l.config.MaxTurns, defaultMaxTurns)
-	for range limit {
+// runsTextCalls reports whether calls that the model writes as text are run.
+func (l *loop) runsTextCalls() bool {
+	if l.config.TaggedCalls != nil {
+		return *l.config.TaggedCalls
+	}
+	return l.local || l.noTools
+}
+
+func (l *loop) run(ctx context.Context) error {
+	for {
+		if err := l.turns.next(); err != nil {
+			return err
+		}
 		if done, err := l.turn(ctx); done || err != nil {
 			return err
 		}
 	}
-	return fmt.Errorf("the agent had not finished after %d turns; go on with continue_run, or raise the runner's max_turns", limit)
 }
 
 // remember adds to the conversation and stores it, so that a run can be
@@ -58,8 +62,7 @@ func (l *loop) remember(m chat.Message) {
 // turn gets one reply and acts on it. It is done when the reply is an answer.
 func (l *loop) turn(ctx context.Context) (done bool, err error) {
 	reply, err := l.ask(ctx)
-	l.sink.AddUsage(backend.Usage{InputTokens: reply.InputTokens, OutputTokens: reply.OutputTokens})
-	said := l.sink.EndTurn()
+	said := l.voice.endTurn(err == nil && reply.Stop == chat.Finished, len(reply.Calls) > 0)
 	l.history.stored.OutputBytes = said.End
 	if reply.TurnsRefused {
 		l.history.dropTurns()
@@ -73,6 +76,13 @@ func (l *loop) turn(ctx context.Context) (done bool, err error) {
 		l.remember(message)
 		return false, err
 	}
+	if l.room.widenReply(reply) {
+		backend.NoteHiddenCalls(l.sink, said.Calls)
+		l.sink.Note("A reply filled the model's context, so room was made and the model went on.")
+		l.remember(message)
+		l.remember(chat.Message{Role: chat.User, Text: "Your reply was cut off, and none of its tool calls ran. There is more room now: go on from where it stopped."})
+		return false, nil
+	}
 
 	calls, retry := l.choose(reply, said.Calls)
 	if len(calls) == 0 {
@@ -80,17 +90,19 @@ func (l *loop) turn(ctx context.Context) (done bool, err error) {
 		if retry == "" {
 			return true, l.finish(reply, message.Text)
 		}
-		if l.retries++; l.retries == maxFailures {
-			return false, fmt.Errorf("in %d turns running, the model made only tool calls that could not run; see the notes", maxFailures)
+		if err := l.turns.wasted(); err != nil {
+			return false, err
 		}
 		l.remember(chat.Message{Role: chat.User, Text: retry})
 		return false, nil
 	}
-	l.retries, l.called = 0, true
+	l.turns.ranCalls()
+	l.called = true
 	fromText := len(reply.Calls) == 0
 	if fromText {
 		message.Turn = nil // it has no call for the results to answer
 	}
+	l.sizePages(len(calls))
 	err = l.execute(ctx, calls, fromText)
 	if retry != "" {
 		// Some chat templates allow no user message straight after a result.
@@ -99,44 +111,6 @@ func (l *loop) turn(ctx context.Context) (done bool, err error) {
 	message.Calls = calls
 	l.remember(message)
 	return false, err
-}
-
-// ask streams the next reply into the sink.
-func (l *loop) ask(ctx context.Context) (chat.Reply, error) {
-	req := l.request()
-	reply, err := l.client.Send(ctx, req, l.sink.Text)
-	refusal, noTools := errors.AsType[*chat.NoToolsError](err)
-	if !noTools {
-		if promptWasCut(req, reply.InputTokens) {
-			l.sink.Note("The server counted too few tokens to have read the whole prompt, so the model may have missed its brief, the task or a file. " +
-				"Give the model a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH), or lower the runner's brief_chars.")
-		}
-		return reply, err
-	}
-	l.noTools = true
-	if l.tagged = l.config.TaggedCalls == nil || *l.config.TaggedCalls; l.tagged {
-		l.sink.Note("The endpoint does not accept tools, so they were described in the prompt. It said: " + refusal.Error())
-	} else {
-		l.sink.Note("The endpoint does not accept tools and tagged_calls is off, so the agent had no tools. It said: " + refusal.Error())
-	}
-	return l.ask(ctx)
-}
-
-func (l *loop) request() chat.Request {
-	req := chat.Request{Model: l.config.Model, System: l.brief, Messages: l.history.live, MaxTokens: l.config.MaxTokens}
-	switch {
-	case !l.noTools:
-		for _, t := range l.box.Offered() {
-			req.Tools = append(req.Tools, chat.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema})
-		}
-	case l.tagged:
-		req.System += "\n\n" + describeTools(l.box.Offered())
-		req.Messages = callsAsText(req.Messages)
-	default:
-		req.System += "\n\nYou have no tools in this run. Answer from what you were given."
-		req.Messages = callsAsText(req.Messages)
-	}
-	return req
 }
 
 // finish judges the model's last reply.

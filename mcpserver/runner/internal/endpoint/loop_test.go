@@ -1,11 +1,9 @@
 package endpoint_test
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"roster/mcpserver/runner"
@@ -40,7 +38,6 @@ func TestFailuresKeepTheOutput(t *testing.T) {
 		}{
 			{reply{status: 401, text: "no such key as " + dummyKey}, "", "was refused; check the runner's api_key_env or api_key_file (HTTP 401: no such key as [REDACTED])"},
 			{reply{status: 404, text: `{"error":"model 'm' not found"}`}, "", "model is unknown"},
-			{reply{status: 400, text: "prompt is too long"}, "", "context size"},
 			{reply{text: "Half", then: "data: {\"error\":{\"message\":\"Out of memory\"}}\n\n"}, "\n\nHalf", "Out of memory"},
 			{reply{text: "Half", calls: readNote.calls, then: "\n"}, "\n\nHalf", "stream stopped"},
 			{reply{text: "Half" + taggedRead, then: "\n"}, "\n\nHalf", "stream stopped"},
@@ -109,17 +106,25 @@ func TestLimits(t *testing.T) {
 	})
 }
 
-func TestCancel(t *testing.T) {
+func TestRepeatedCall(t *testing.T) {
 	eachKind(t, func(t *testing.T, f *fixture) {
-		m, id := f.start(read, reply{text: "Working on it.\nAnd", hang: true})
-		ctx, spoke := context.WithCancel(t.Context())
-		defer spoke()
-		if run, err := m.Wait(ctx, id, func(string) { spoke() }); err != nil || run.Status != runner.Running {
-			t.Fatalf("the first text came with %+v, %v; want it while running", run, err)
+		const told = "You made this call before"
+		run := f.run(read, readNote)
+		wantRun(t, run, runner.Failed, "", slices.Repeat([]string{"read_file ok"}, 4)...)
+		has(t, run.Error, "kept repeating", "note.txt")
+		lacks(t, f.sent()[1], told)
+		has(t, f.sent()[2], told)
+
+		write := reply{calls: []call{{"write_file", `{"path":"new.txt","content":"x"}`}}}
+		has(t, f.run(edit, write).Error, "kept repeating")
+
+		// Looking again after each change is work, even if nothing new is seen.
+		var replies []reply
+		for i := range 5 {
+			replies = append(replies, reply{calls: []call{{"write_file", fmt.Sprintf(`{"path":"%d.txt","content":"x"}`, i)}}}, readNote)
 		}
-		run, err := m.Cancel(t.Context(), id)
-		if err != nil || run.Status != runner.Cancelled || !strings.HasPrefix(run.Output, "Work") {
-			t.Errorf("Cancel gave %+v, %v", run, err)
+		if run = f.run(edit, append(replies, done)...); run.Status != runner.Completed {
+			t.Errorf("the run is %+v", run)
 		}
 	})
 }

@@ -53,7 +53,6 @@ type rule struct {
 type request struct {
 	Model     string `json:"model"`
 	MaxTokens int    `json:"max_tokens"`
-	System    any    `json:"system"`
 	Tools     []obj  `json:"tools"`
 	Messages  []obj  `json:"messages"`
 	Input     []obj  `json:"input"`
@@ -90,6 +89,20 @@ func (s service) errorBody(r *rule) string {
 		return encode(detail)
 	}
 	return encode(obj{"error": detail})
+}
+
+// tooLong is the refusal of a request that passes the context. Some name no figure.
+func (s service) tooLong(tokens, context int) string {
+	message := fmt.Sprintf("This model's maximum context length is %d tokens. However, your messages resulted in %d tokens.", context, tokens)
+	switch s.name {
+	case "anthropic":
+		message = fmt.Sprintf("prompt is too long: %d tokens > %d maximum", tokens, context)
+	case "gemini":
+		message = fmt.Sprintf("The input token count (%d) exceeds the maximum number of tokens allowed (%d).", tokens, context)
+	case "openai-responses":
+		message = "Your input exceeds the context window of this model."
+	}
+	return s.errorBody(&rule{message: message})
 }
 
 // at follows field names down from v. It gives nil where they lead nowhere.
@@ -273,7 +286,7 @@ func (r request) signThinking(n int, kindsBefore []string, thinking string) stri
 			prefix = append(prefix, m["role"], block)
 		}
 	}
-	return sign(r.System, r.Tools, prefix, strings.Count(fmt.Sprint(kindsBefore), "tool_use"), thinking)
+	return sign(text(list(r.all, "system")[0], "text"), r.Tools, prefix, strings.Count(fmt.Sprint(kindsBefore), "tool_use"), thinking)
 }
 
 const roamingKey = "key-of-no-workspace"
@@ -307,6 +320,11 @@ var anthropicRules = []rule{{
 			"tool_use": "type id name input caller cache_control", "tool_result": "type tool_use_id content is_error cache_control",
 		}[b["type"]])
 	}),
+}, {
+	source:  "github.com/tghamm/Anthropic.SDK/issues/50",
+	message: "A maximum of 4 blocks with cache_control may be provided.",
+	example: set("/system", slices.Repeat([]obj{{"type": "text", "text": "a", "cache_control": obj{"type": "ephemeral"}}}, 4)),
+	broken:  func(r request) bool { return strings.Count(encode(r.all), `"cache_control":`) > 4 },
 }, {
 	source:  "platform.claude.com/docs/en/agents-and-tools/tool-use/handle-tool-calls",
 	message: "tool_use: the input must be an object, and the name and the id plain words",

@@ -1,7 +1,6 @@
 package endpoint_test
 
 import (
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -81,6 +80,9 @@ func TestFollowUpAfterEachEnd(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			each(t, services, func(t *testing.T, f *fixture) {
+				if tt.stop != nil {
+					f.knowModel()
+				}
 				if tt.before != nil {
 					tt.before(f)
 				}
@@ -279,18 +281,6 @@ func TestTimeLimitNamesThe429(t *testing.T) {
 		run := f.run(read, reply{status: 429, text: "Slow down"})
 		wantRun(t, run, runner.TimedOut, "")
 		has(t, run.Error, "time limit", "waiting to try again after HTTP 429: Slow down")
-	})
-}
-
-func TestCutPrompt(t *testing.T) {
-	eachKind(t, func(t *testing.T, f *fixture) {
-		task := runner.Request{Task: strings.Repeat("if err != nil {\n\treturn nil, fmt.Errorf(\"read the file: %w\", err)\n}\n", 440)} // 30 KB
-		for tokens, cut := range map[int]bool{4096: true, 6000: false, 11: false} {
-			notes := fmt.Sprint(f.run(task, reply{text: "Done.", tokens: tokens}).Notes)
-			if strings.Contains(notes, "OLLAMA_CONTEXT_LENGTH") != cut {
-				t.Errorf("%d tokens gave the notes %s", tokens, notes)
-			}
-		}
 	})
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/goccy/go-json"
@@ -64,33 +63,36 @@ func argumentTexts(arguments string) map[string]string {
 	return texts
 }
 
-// describeTools is the part of the prompt that stands in for a request's tools.
-// It teaches the form in which a file's text needs no escaping.
+// describeTools is the part of the prompt that stands in for a request's tools. It
+// teaches the form that most open models were trained on. Its example is no call
+// that could run, since a small model copies it.
 func describeTools(tools []toolbox.Tool) string {
 	var b strings.Builder
-	b.WriteString("# Tools\n\nTo use a tool, write a call in this form, outside any code block, and end your reply. ")
-	b.WriteString("The result comes in the next message. When you need no more tools, give your answer without a call.\n\n")
-	writeCall(&b, "read_file", map[string]string{"path": "README.md"})
+	b.WriteString("# Tools\n\nYou have these tools, and can see and change files only by calling them:\n\n<tools>\n")
 	for _, t := range tools {
-		fmt.Fprintf(&b, "\n## %s\n%s\n", t.Name, t.Description)
-		for _, p := range t.Arguments() {
-			need := "optional"
-			if p.Required {
-				need = "required"
-			}
-			fmt.Fprintf(&b, "- %s (%s, %s): %s\n", p.Name, p.Type, need, p.Description)
-		}
+		fmt.Fprintf(&b, `{"name": %s, "description": %s, "parameters": %s}`+"\n", quote(t.Name), quote(t.Description), t.Schema)
 	}
+	b.WriteString("</tools>\n\nTo call a tool, reply in exactly this form, with no other text:\n")
+	b.WriteString(callText(chat.Call{Name: "tool_name", Arguments: `{"argument_name": "value"}`}))
+	b.WriteString("\nThe result comes in the next message. Never guess what a file says: call a tool first.")
 	return b.String()
 }
 
-func writeCall(b *strings.Builder, name string, arguments map[string]string) {
-	fmt.Fprintf(b, "<function=%s>\n", name)
-	for _, param := range slices.Sorted(maps.Keys(arguments)) {
-		fmt.Fprintf(b, "<parameter=%s>\n%s\n</parameter>\n", param, arguments[param])
+func callText(calls ...chat.Call) string {
+	var list []string
+	for _, c := range calls {
+		list = append(list, fmt.Sprintf(`{"name": %s, "arguments": %s}`, quote(c.Name), c.Arguments))
 	}
-	b.WriteString("</function>\n")
+	return "<tool_call>[" + strings.Join(list, ", ") + "]</tool_call>"
 }
+
+func quote(s string) []byte {
+	quoted, _ := json.MarshalWithOption(s, json.DisableHTMLEscape()) // a string always encodes
+	return quoted
+}
+
+// afterResults keeps a small model from taking a result for a request to call again.
+const afterResults = "If that is all you need, answer the task now in plain words, with no tool call."
 
 // callsAsText rewrites a conversation for an endpoint that knows nothing of
 // tools. The model sees its calls in the form that it should go on using; this
@@ -102,15 +104,13 @@ func callsAsText(messages []chat.Message) []chat.Message {
 			out = append(out, m)
 			continue
 		}
-		var calls strings.Builder
-		var results []string
+		var results strings.Builder
 		for _, c := range m.Calls {
-			writeCall(&calls, c.Name, argumentTexts(c.Arguments))
-			results = append(results, fmt.Sprintf("Result of %s:\n%s", c.Name, c.Result))
+			fmt.Fprintf(&results, "Result of %s:\n%s\n\n", c.Name, strings.TrimRight(c.Result, "\n"))
 		}
 		out = append(out,
-			chat.Message{Role: chat.Assistant, Text: strings.TrimSpace(m.Text + "\n\n" + calls.String())},
-			chat.Message{Role: chat.User, Text: strings.Join(results, "\n\n")})
+			chat.Message{Role: chat.Assistant, Text: strings.TrimSpace(m.Text + "\n\n" + callText(m.Calls...))},
+			chat.Message{Role: chat.User, Text: results.String() + afterResults})
 	}
 	return out
 }

@@ -47,6 +47,13 @@ func (s *sink) Text(raw string) {
 	s.emit(s.stream.Write(raw))
 }
 
+// HoldTurn implements backend.Sink.
+func (s *sink) HoldTurn() {
+	held := s.options
+	held.HoldTurn = true
+	s.stream = s.filter.NewStream(held)
+}
+
 // EndTurn implements backend.Sink.
 func (s *sink) EndTurn() backend.Turn {
 	if s.stream == nil {

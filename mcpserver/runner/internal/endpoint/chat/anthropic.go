@@ -68,7 +68,7 @@ func (a *anthropic) adapt(e *serverError) bool {
 type (
 	anthropicRequest struct {
 		Model     string             `json:"model,omitempty"`
-		System    string             `json:"system,omitempty"`
+		System    []anthropicBlock   `json:"system,omitempty"`
 		Messages  []anthropicMessage `json:"messages"`
 		Tools     []anthropicTool    `json:"tools,omitempty"`
 		MaxTokens int                `json:"max_tokens"`
@@ -101,7 +101,7 @@ func (a *anthropic) encode(req Request) any {
 	if req.MaxTokens > 0 {
 		a.maxTokens = 0 // the operator's figure is never lowered
 	}
-	out := anthropicRequest{Model: req.Model, System: req.System, MaxTokens: cmp.Or(req.MaxTokens, a.maxTokens), Stream: true}
+	out := anthropicRequest{Model: req.Model, MaxTokens: cmp.Or(req.MaxTokens, a.maxTokens), Stream: true}
 	for _, t := range req.Tools {
 		out.Tools = append(out.Tools, anthropicTool(t))
 	}
@@ -130,10 +130,17 @@ func (a *anthropic) encode(req Request) any {
 			out.Messages = append(out.Messages, anthropicMessage{User, results})
 		}
 	}
-	// Each turn sends the whole conversation again. Marking its end lets the next
-	// turn read it from the vendor's cache, at a fraction of the price.
-	if last != nil && !a.noCache {
-		last.CacheControl = json.RawMessage(`{"type":"ephemeral"}`)
+	// What comes before a mark is read from the vendor's cache, at a fraction of the
+	// price. That on the brief serves other runs of the agent; that at the end, the next turn.
+	var mark json.RawMessage
+	if !a.noCache {
+		mark = json.RawMessage(`{"type":"ephemeral"}`)
+	}
+	if strings.TrimSpace(req.System) != "" {
+		out.System = []anthropicBlock{{Type: "text", Text: req.System, CacheControl: mark}}
+	}
+	if last != nil {
+		last.CacheControl = mark
 	}
 	return out
 }
@@ -187,8 +194,10 @@ func (*anthropic) decode(body io.Reader, reply *Reply, onText func(string)) (rec
 			switch e.Delta.text("stop_reason") {
 			case "":
 				return going, nil
-			case "max_tokens", "model_context_window_exceeded":
+			case "max_tokens":
 				reply.Stop = CutOff
+			case "model_context_window_exceeded":
+				reply.Stop, reply.ContextFull = CutOff, true
 			case "refusal":
 				reply.Stop = Refused
 			}

@@ -1,5 +1,5 @@
 // Package chat asks a model for one streamed reply, over OpenAI's Responses or
-// Chat Completions, or Anthropic's Messages.
+// Chat Completions, Anthropic's Messages, or Ollama's own API.
 //
 // A model's turn is kept as it came and goes back the same way, since services
 // sign their reasoning and add fields of their own. Text and calls are read out
@@ -23,6 +23,7 @@ type Request struct {
 	Messages  []Message
 	Tools     []Tool
 	MaxTokens int // zero leaves it to the server, where the API allows that
+	Context   int // the tokens of context to ask for, where [Traits] say that it can be
 }
 
 // A Role says who wrote a message.
@@ -45,7 +46,7 @@ type Message struct {
 }
 
 // A Turn is a model's reply in its API's own form: the one message of Chat
-// Completions, the items of Responses, or the content blocks of Messages.
+// Completions or Ollama, the items of Responses, or the content blocks of Messages.
 type Turn struct {
 	API   string            `json:"api"`
 	Model string            `json:"model"`
@@ -76,6 +77,8 @@ type Reply struct {
 	Stop         Stop
 	InputTokens  int
 	OutputTokens int
+	// ContextFull says that the server named a full context as why the reply was cut off.
+	ContextFull bool
 	// TurnsRefused says that the reply was had only by leaving out each earlier
 	// Turn. They must stay out, since this one may be signed for that conversation.
 	TurnsRefused bool

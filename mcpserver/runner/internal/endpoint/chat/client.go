@@ -71,7 +71,7 @@ func (c *Client) stream(ctx context.Context, req Request, reply *Reply, onText f
 	silence := time.AfterFunc(maxSilence, func() { abort(errSilent) })
 	defer silence.Stop()
 
-	resp, err := c.post(ctx, body)
+	resp, err := c.do(ctx, http.MethodPost, c.API.url(*c.BaseURL), body, "text/event-stream")
 	if err == nil {
 		defer resp.Body.Close()
 		if err = statusError(resp); err == nil {
@@ -113,13 +113,13 @@ func overlay(o, extra object) {
 	}
 }
 
-func (c *Client) post(ctx context.Context, body []byte) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.API.url(*c.BaseURL).String(), bytes.NewReader(body))
+func (c *Client) do(ctx context.Context, method string, address *url.URL, body []byte, accept string) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, connectionError(err)
 	}
 	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("Accept", "text/event-stream")
+	req.Header.Set("Accept", accept)
 	req.Header.Set("User-Agent", "roster")
 	for _, headers := range []map[string]string{c.API.header(c.BaseURL, c.Key), c.Headers} {
 		for name, value := range headers {

@@ -209,7 +209,7 @@ func TestFailures(t *testing.T) {
 		{"Anthropic model", answer{status: 404, body: `{"type":"error","error":{"type":"not_found_error","message":"model: m"}}`}, 1, []string{"model is unknown"}},
 		{"Ollama model", answer{status: 404, body: `{"error":"model 'm' not found"}`}, 1, []string{"model is unknown", "'m'"}},
 		{"wrong path", answer{status: 404, body: "404 page not found"}, 1, []string{"check base_url"}},
-		{"OpenAI context", answer{status: 400, body: `{"error":{"message":"Too much","code":"context_length_exceeded"}}`}, 1, []string{"context size", "brief_chars"}},
+		{"OpenAI context", answer{status: 400, body: `{"error":{"message":"Too much","code":"context_length_exceeded"}}`}, 1, []string{"context size", "Too much"}},
 		{"Anthropic context", answer{status: 400, body: `{"error":{"message":"prompt is too long: 9 tokens > 8 maximum"}}`}, 1, []string{"context size", "9 tokens"}},
 		{"llama.cpp context", answer{status: 500, body: `{"error":{"code":500,"message":"Too much","type":"exceed_context_size_error"}}`}, 1, []string{"context size"}},
 		{"vLLM context", answer{status: 400, body: `{"object":"error","message":"The maximum context length is 8 tokens","code":400}`}, 1, []string{"context size"}},

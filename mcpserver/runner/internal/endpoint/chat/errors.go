@@ -23,9 +23,13 @@ const (
 
 // A NoToolsError is the refusal of a server, or a model, that does not take a
 // request with tools.
-type NoToolsError struct{ refusal *serverError }
+type NoToolsError struct {
+	Why string // a sentence
+}
 
-func (e *NoToolsError) Error() string { return e.refusal.quote() }
+func (e *NoToolsError) Error() string { return e.Why }
+
+func (e *serverError) asNoTools() *NoToolsError { return &NoToolsError{"It said: " + e.quote()} }
 
 // A serverError is a failure that the server reported, by status or in the stream.
 //
@@ -40,6 +44,8 @@ type serverError struct {
 	param    string // the field of the request that it is about
 	message  string
 	wait     time.Duration // that it asks for
+
+	promptTokens, context int // where it has fields for them
 }
 
 // errorBody has the fields in which services describe a failure, at any depth.
@@ -47,9 +53,11 @@ type errorBody struct {
 	Type     string          `json:"type"`
 	Code     json.RawMessage `json:"code"` // a number or a string
 	Param    json.RawMessage `json:"param"`
-	Message  json.RawMessage `json:"message"` // from Mistral, sometimes an object
-	Error    json.RawMessage `json:"error"`   // an errorBody or a string
-	Details  json.RawMessage `json:"details"` // an object from Anthropic, a list from Google
+	Message  json.RawMessage `json:"message"`         // from Mistral, sometimes an object
+	Error    json.RawMessage `json:"error"`           // an errorBody or a string
+	Details  json.RawMessage `json:"details"`         // an object from Anthropic, a list from Google
+	Tokens   int             `json:"n_prompt_tokens"` // llama.cpp's
+	Context  int             `json:"n_ctx"`
 	Metadata struct {        // OpenRouter's
 		Raw        json.RawMessage `json:"raw"` // the provider's own error
 		RetryAfter float64         `json:"retry_after_seconds"`
@@ -89,6 +97,7 @@ func (e *serverError) read(data []byte) {
 			e.status = status
 		}
 		e.codes += strings.ToLower(" " + b.Type + " " + code)
+		e.promptTokens, e.context = cmp.Or(b.Tokens, e.promptTokens), cmp.Or(b.Context, e.context)
 		e.param = cmp.Or(jsonText(b.Param), e.param)
 		e.wait = max(e.wait, time.Duration(b.Metadata.RetryAfter*float64(time.Second)))
 		if reset, err := strconv.ParseInt(jsonText(b.Metadata.Headers.Reset), 10, 64); err == nil {
@@ -188,8 +197,6 @@ func (e *serverError) advice() string {
 		return "access was denied; check what the runner's API key may use"
 	case e.overLimit():
 		return "one request is more than the account may send in a minute; raise its rate limit, or lower the runner's brief_chars or max_tokens"
-	case e.overflow():
-		return "the prompt exceeds the model's context size; give the model a larger context, or lower the runner's brief_chars or max_tokens"
 	case e.refusal() && e.mentions("anthropic-workspace-id"):
 		return "name the key's workspace in the runner's headers, as anthropic-workspace-id"
 	case e.unknownModel():
@@ -221,7 +228,8 @@ func (e *serverError) overLimit() bool { return e.opens("request too large for")
 
 func (e *serverError) overflow() bool {
 	return e.status == http.StatusRequestEntityTooLarge || e.coded("context_length", "context_size") || e.opens("context size has been exceeded") ||
-		(e.refusal() || e.status == 0) && e.mentions("context length", "context size", "context window", "context limit", "prompt is too long", "maximum model length", "input token count")
+		(e.refusal() || e.status == 0) && e.mentions("context length", "context size", "context window", "context limit", "model token limit",
+			"prompt is too long", "input is too long", "maximum model length", "maximum prompt length", "input token count", "reduce the length of the messages")
 }
 
 func (e *serverError) unknownModel() bool {

@@ -41,6 +41,9 @@ func (c *Client) Send(ctx context.Context, req Request, onText func(string)) (Re
 			return reply, ctx.Err()
 		case ctx.Err() != nil:
 			return reply, stopped(ctx, retried)
+		case x.spoke && asServerError(err) != nil && asServerError(err).overflow():
+			reply.Stop, reply.ContextFull = CutOff, true
+			return reply, nil
 		case x.spoke:
 			return reply, fmt.Errorf("%s: %w", c.Address(), err)
 		}
@@ -56,6 +59,10 @@ func (c *Client) Send(ctx context.Context, req Request, onText func(string)) (Re
 		}
 	}
 }
+
+// Rewritten says that earlier messages have changed. That voids signatures, so a
+// refusal of them is no sign that the server will never take a Turn back.
+func (c *Client) Rewritten() { c.turnRefusals = 0 }
 
 func (x *exchange) messages() ([]Message, callIDs) {
 	return arrange(x.req.Messages, func(t *Turn) bool {
@@ -96,24 +103,29 @@ func (x *exchange) attempt(ctx context.Context, onText func(string)) (Reply, err
 func (x *exchange) fallBack(e *serverError) error {
 	messages, _ := x.messages()
 	_, onChat := x.API.(*completions)
+	native, onOllama := x.API.(*ollama)
 	switch {
 	case x.API.adapt(e):
+	case e.overflow():
+		return e.asOverflow()
+	case onOllama && native.lacksMemory(e):
+		return &OverflowError{Context: native.held, Said: e.quote()}
 	case onChat && e.namesResponses() && x.chatRefusal == nil:
 		x.chat, x.chatRefusal, x.API = x.API, e, Responses()
 	case x.chatRefusal != nil && e.noSuchCall():
 		// A gateway passed the advice on, and does not serve that API itself.
 		x.API = x.chat
 		if x.mayLackTools() && x.chatRefusal.mentions("tools") {
-			return &NoToolsError{x.chatRefusal}
+			return x.chatRefusal.asNoTools()
 		}
 		return x.chatRefusal
-	case e.refusal() && !e.overflow() && !e.spent() && !e.unknownModel() && slices.ContainsFunc(messages, hasTurn):
+	case e.refusal() && !e.spent() && !e.unknownModel() && slices.ContainsFunc(messages, hasTurn):
 		// A signature is void once the brief, the tools, the key or an earlier
 		// message has changed. Services share no code for that, so try without.
 		x.turnsRefusal = e
 	case e.rejectsTools() && x.mayLackTools():
-		return &NoToolsError{e}
-	case x.turnsRefusal != nil && e.refusal() && !e.overflow():
+		return e.asNoTools()
+	case x.turnsRefusal != nil && e.refusal():
 		return x.turnsRefusal // this one may be only about the missing signatures
 	default:
 		return e

@@ -118,18 +118,25 @@ func events(body io.Reader) iter.Seq2[event, error] {
 			}
 		}
 		switch err := lines.Err(); {
-		case errors.Is(err, bufio.ErrTooLong):
-			yield(event{}, errEventSize)
-		case errors.Is(err, errReplySize):
-			yield(event{}, err)
 		case err != nil:
-			yield(event{}, fmt.Errorf("%w: %w", errStopped, err))
+			yield(event{}, scanError(err))
 		case !started && len(stray) > 0:
 			yield(event{}, fmt.Errorf("the answer is not an event stream; check base_url and the runner's kind: %s", parseError(stray).message))
 		case complete(current.data): // some servers omit the last blank line
 			yield(current, nil)
 		}
 	}
+}
+
+// scanError says why the lines of a stream could not be read on.
+func scanError(err error) error {
+	switch {
+	case errors.Is(err, bufio.ErrTooLong):
+		return errEventSize
+	case errors.Is(err, errReplySize):
+		return err
+	}
+	return fmt.Errorf("%w: %w", errStopped, err)
 }
 
 // complete reports whether data is a whole event of any API.

@@ -144,7 +144,7 @@ func TestTurnGoesBack(t *testing.T) {
 			"tools":[{"type":"function",` + tool + `"parameters":{},"strict":false}],
 			"include":["reasoning.encrypted_content"],"store":false,"stream":true}`},
 		{"anthropic", anthropicTurn,
-			`{"model":"m","system":"Brief","messages":[
+			`{"model":"m","system":[{"type":"text","text":"Brief","cache_control":{"type":"ephemeral"}}],"messages":[
 				{"role":"user","content":[{"type":"text","text":"Hi"}]},
 				{"role":"assistant","content":[
 					{"type":"thinking","thinking":"Hm","signature":"signed"},
