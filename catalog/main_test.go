@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"roster/security/linktest"
 )
 
 func TestMain(m *testing.M) {
@@ -35,8 +37,8 @@ func (set fileSet) writeTo(t rapid.TB, dir string) string {
 		must(os.MkdirAll(filepath.Dir(file), 0o755))
 		if target, isLink := strings.CutPrefix(text, "-> "); !isLink {
 			must(os.WriteFile(file, []byte(text), 0o644))
-		} else if err := os.Symlink(filepath.FromSlash(target), file); err != nil {
-			t.Skip("cannot make links:", err)
+		} else {
+			linktest.Make(t, filepath.FromSlash(target), file)
 		}
 	}
 	return dir

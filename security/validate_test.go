@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"roster/security/linktest"
 )
 
 func TestMetacharactersAreRefused(t *testing.T) {
@@ -75,9 +77,9 @@ func TestResolveWithin(t *testing.T) {
 		t.Fatal(err)
 	}
 	alias := filepath.Join(top, "alias")
-	if err := errors.Join(os.Symlink(sub, filepath.Join(root, "in")), os.Symlink(sibling, filepath.Join(root, "out")), os.Symlink(root, alias)); err != nil {
-		t.Skip("cannot make links:", err)
-	}
+	linktest.Make(t, sub, filepath.Join(root, "in"))
+	linktest.Make(t, sibling, filepath.Join(root, "out"))
+	linktest.Make(t, root, alias)
 	for path, want := range map[string]string{".": root, "sub": sub, "in": sub, "sub/..": root, sub: sub, filepath.Join(alias, "sub"): sub} {
 		if got, err := ResolveWithin(alias, path); got != want || err != nil {
 			t.Errorf("%s: got %q, %v, want %q", path, got, err, want)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"roster/security/linktest"
 )
 
 func TestOneVersionOfAPluginIsInstalled(t *testing.T) {
@@ -88,9 +90,7 @@ func TestLinkedSettingsInAMovedFolderDisableAPlugin(t *testing.T) {
 	put(top, "dotfiles/claude.json", `{"enabledPlugins": {"books@market": false}}`)
 	user := User{Home: folder(t), Claude: filepath.Join(top, "claude")}
 	before, _ := user.Places("")
-	if err := os.Symlink(filepath.Join(top, "dotfiles", "claude.json"), filepath.Join(top, "claude", "settings.json")); err != nil {
-		t.Skip("cannot make links:", err)
-	}
+	linktest.Make(t, filepath.Join(top, "dotfiles", "claude.json"), filepath.Join(top, "claude", "settings.json"))
 	if after, _ := user.Places(""); len(before) != 1 || len(after) != 0 {
 		t.Errorf("the places are %v, and without the settings %v", after, before)
 	}

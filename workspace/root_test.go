@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"roster/security/linktest"
 )
 
 // maze opens a folder with links of every kind, beside files that it must not reach.
@@ -22,9 +24,7 @@ func maze(t *testing.T) *Root {
 		"out": "../outside", "abs-out": filepath.Join(top, "outside"), "sibling": "../root-sibling",
 		"loop": "loop", "dangling": "nothing",
 	} {
-		if err := os.Symlink(filepath.FromSlash(target), filepath.Join(top, "root", name)); err != nil {
-			t.Skip("cannot make links:", err)
-		}
+		linktest.Make(t, filepath.FromSlash(target), filepath.Join(top, "root", name))
 	}
 	return open(t, filepath.Join(top, "root"))
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"roster/mcpserver/runner/internal/backend"
+	"roster/security/linktest"
 )
 
 func TestBadConfigurationIsNamed(t *testing.T) {
@@ -156,9 +157,8 @@ func TestWorkdir(t *testing.T) {
 		must(t, os.MkdirAll(in(name), 0o700))
 	}
 	must(t, os.WriteFile(in("shop/file"), nil, 0o600))
-	if err := errors.Join(os.Symlink(in("shop-secrets"), in("shop/out")), os.Symlink(in("shop"), in("alias"))); err != nil {
-		t.Skip("no symbolic links here:", err)
-	}
+	linktest.Make(t, in("shop-secrets"), in("shop/out"))
+	linktest.Make(t, in("shop"), in("alias"))
 	opts.Workdirs = []string{in("alias"), in("missing"), in("blog")}
 	var got string
 	record := func(_ context.Context, job *backend.Job, _ backend.Sink) error {

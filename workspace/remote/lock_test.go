@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"roster/security/linktest"
 )
 
 const sampleLock = "../../testdata/locks/v1.lock"
@@ -78,9 +80,7 @@ func TestALockFileIsNotTrusted(t *testing.T) {
 func TestALinkedLockFileStaysALink(t *testing.T) {
 	target, link := filepath.Join(t.TempDir(), "team.lock"), filepath.Join(t.TempDir(), "catalogs.lock")
 	must(writeLock(target, nil))
-	if err := os.Symlink(target, link); err != nil {
-		t.Skip(err)
-	}
+	linktest.Make(t, target, link)
 	must(writeLock(link, samplePins))
 	if pins := get(ReadLock(target)); !slices.Equal(pins, samplePins) {
 		t.Errorf("the target has %v", pins)

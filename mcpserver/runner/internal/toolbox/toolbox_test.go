@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"roster/security"
+	"roster/security/linktest"
 )
 
 func TestMain(m *testing.M) {
@@ -45,8 +46,8 @@ func newFixture(t *testing.T, fs files, adjust ...func(*Options)) fixture {
 		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
 		if target, ok := strings.CutPrefix(content, "-> "); !ok {
 			must(t, os.WriteFile(path, []byte(content), 0o644))
-		} else if err := os.Symlink(strings.ReplaceAll(target, "$TOP", top), path); err != nil {
-			t.Skipf("this system makes no symbolic links: %v", err)
+		} else {
+			linktest.Make(t, strings.ReplaceAll(target, "$TOP", top), path)
 		}
 	}
 	for _, f := range adjust {
