@@ -30,8 +30,13 @@ func (s *Server) runAgent(ctx context.Context, in runAgentInput) (runOutput, err
 	if err != nil {
 		return runOutput{}, err
 	}
-	// A caller that gives up will never learn the run's id. Nobody is left to tell of a failure.
-	cancel := func() { _, _ = s.service.Cancel(context.WithoutCancel(ctx), id) }
+	return s.awaitOwn(ctx, id, in.waitSeconds)
+}
+
+// awaitOwn waits for a run that this call started, and cancels it if the caller gives
+// up: that one will never learn its id.
+func (s *Server) awaitOwn(ctx context.Context, id string, waitSeconds int) (runOutput, error) {
+	cancel := func() { _, _ = s.service.Cancel(context.WithoutCancel(ctx), id) } // nobody is left to tell of a failure
 	sessionOf(ctx).call.OnCancel(cancel)
-	return s.await(ctx, id, 0, in.waitSeconds)
+	return s.await(ctx, id, 0, waitSeconds)
 }

@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -41,6 +42,10 @@ func runPage(run runner.Run, offset int) (runOutput, error) {
 	if run.Output, run.Changes = part.text, boundedList(run.Changes, "changes", allChanges, &hint); hint != "" {
 		run.Notes = append(run.Notes, hint)
 	}
+	var shortened bool
+	if run.Review, shortened = boundedReview(run.Review); shortened {
+		run.Notes = append(run.Notes, "The last findings are listed without their detail and code, which are in the output once the review has ended.")
+	}
 	out := runOutput{run, part.next()}
 	if run.Status == runner.Running {
 		out.NextOffset = &part.end
@@ -62,15 +67,22 @@ func (out runOutput) failed() bool {
 
 func (out runOutput) markdown() string {
 	var d render.Document
+	text := out.Output
+	if out.Members != nil && text == "" { // a review has no output until it has ended
+		text = out.Markdown()
+	}
 	d.Field("status", string(out.Status))
 	d.Field("run_id", out.ID)
+	d.Field("review_id", out.ReviewID)
 	d.Field("agent", out.Agent)
 	d.Field("runner", out.Runner)
 	d.Field("workdir", out.Workdir)
 	d.Field("access", out.Access)
 	d.Field("error", out.Error)
 	for _, note := range out.Notes {
-		d.Field("note", note)
+		if !strings.Contains(text, "Warning: "+note) {
+			d.Field("note", note)
+		}
 	}
 	for _, call := range out.ToolCalls {
 		if call.OK {
@@ -91,7 +103,7 @@ func (out runOutput) markdown() string {
 	if out.ChangesState == "proposed" {
 		d.Line("- next: the user's files are unchanged so far; get_changes shows the diff, and apply_changes applies it, or says how the user can")
 	}
-	d.Paragraph(out.Output)
+	d.Paragraph(text)
 	if out.NextOffset != nil {
 		d.Line("\nMore follows: call get_run with run_id %s and offset %d (next_offset).", out.ID, *out.NextOffset)
 	}

@@ -96,7 +96,7 @@ func TestALargeCatalogCostsLittleContext(t *testing.T) {
 	}
 
 	large, small := c.request("tools/list", nil).Result, connect(t, setup{runner: true}).request("tools/list", nil).Result
-	if string(large) != string(small) || len(large) > 10_000 {
+	if string(large) != string(small) || len(large) > 11_000 {
 		t.Errorf("tools/list has %d bytes here and %d for three agents", len(large), len(small))
 	}
 }

@@ -48,6 +48,7 @@ func New(svc *service.Service, version string, log *slog.Logger) *Server {
 		bind(getAgentTool, (*getAgentInput).params, s.getAgent),
 		bind(skillsForAgentTool, (*getAgentInput).params, s.skillsForAgent),
 		bind(runAgentTool, (*runAgentInput).params, s.runAgent),
+		bind(reviewChangesTool, (*reviewChangesInput).params, s.reviewChanges),
 		bind(searchSkillsTool, (*service.SearchRequest).SkillParams, s.searchSkills),
 		bind(getSkillTool, (*getSkillInput).params, s.getSkill),
 		bind(listCatalogTool, (*listCatalogInput).params, s.listCatalog),

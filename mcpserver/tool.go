@@ -25,6 +25,7 @@ type effect int
 const (
 	readsOnly     effect = iota
 	changesThings        // ends a run or writes files, and is safe to repeat
+	startsAReview        // changes nothing of the user's, and reaches a model's endpoint
 	startsARun           // may edit files and reach a model's endpoint
 )
 
@@ -59,9 +60,9 @@ func (t tool) definition() mcp.Tool {
 	definition.Title = t.title
 	definition.Annotations = mcp.ToolAnnotation{
 		ReadOnlyHint:    new(t.effect == readsOnly),
-		DestructiveHint: new(t.effect != readsOnly),
-		IdempotentHint:  new(t.effect != startsARun),
-		OpenWorldHint:   new(t.effect == startsARun),
+		DestructiveHint: new(t.effect == changesThings || t.effect == startsARun),
+		IdempotentHint:  new(t.effect < startsAReview),
+		OpenWorldHint:   new(t.effect >= startsAReview),
 	}
 	return definition
 }

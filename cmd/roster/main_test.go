@@ -42,6 +42,7 @@ func TestScenarios(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	model := reviewingModel(t)
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join(testdata, "scenarios"),
 		RequireExplicitExec: true,
@@ -52,6 +53,7 @@ func TestScenarios(t *testing.T) {
 			}
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Setenv("TESTDATA", testdata)
+			env.Setenv("MODEL", model)
 			env.Setenv("FAKE", scenarioToken())
 			return os.MkdirAll(home, 0o700)
 		},

@@ -17,7 +17,8 @@ them all. With no command it is an MCP server on stdin and stdout.`,
   roster show code-reviewer
   roster catalog add wshobson/agents
   roster install claude-desktop --catalog ~/src/agents
-  roster run code-reviewer "Review main.go" --runner claude`,
+  roster review --runner claude
+  roster run debugger "Why does the build fail?" --runner claude`,
 		Version:          version,
 		SilenceErrors:    true,
 		SilenceUsage:     true,
@@ -32,6 +33,7 @@ them all. With no command it is an MCP server on stdin and stdout.`,
 		a.serveCommand(),
 		a.searchCommand(),
 		a.showCommand(),
+		a.reviewCommand(),
 		a.runCommand(),
 		a.runsCommand(),
 		a.approveCommand(),

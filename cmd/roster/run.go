@@ -88,14 +88,7 @@ func (a *app) run(ctx context.Context, request service.RunRequest, asJSON bool) 
 			return err
 		}
 	}
-	status := a.showStatus(loading)
-	svc.Store() // waits for the catalog, before any question is asked
-	status.end()
-	var ask func(string) bool
-	if isTerminal(a.stdin) && isTerminal(a.stderr) {
-		ask = a.ask
-	}
-	id, err := svc.Start(ctx, request, service.Asking(ask))
+	id, err := svc.Start(ctx, request, a.approver(svc))
 	if err != nil {
 		return err
 	}
@@ -110,7 +103,7 @@ func (a *app) run(ctx context.Context, request service.RunRequest, asJSON bool) 
 	if asJSON {
 		answer = io.Discard
 	}
-	run, err := a.stream(ctx, svc, id, answer)
+	run, err := a.stream(ctx, svc, id, answer, func(*status) string { return describeRun(svc, id) })
 	if err == nil {
 		run, err = cleaned(a, run)
 	}
@@ -121,6 +114,26 @@ func (a *app) run(ctx context.Context, request service.RunRequest, asJSON bool) 
 		return err
 	}
 	return a.report(run)
+}
+
+func describeRun(svc *service.Service, id string) string {
+	run, _ := svc.Run(id) // our own run, which is always there
+	text := fmt.Sprintf("Running %s on %s…", run.Agent, run.Runner)
+	if n := len(run.ToolCalls); n > 0 {
+		text += " " + strings.Join(strings.Fields(run.ToolCalls[n-1].Name+" "+run.ToolCalls[n-1].Summary), " ")
+	}
+	return text
+}
+
+// approver returns the way to ask about a guarded agent, or nil if no person is there.
+// It first waits for the catalog, so that no status line runs into a question.
+func (a *app) approver(svc *service.Service) service.Approver {
+	defer a.showStatus(loading).end()
+	svc.Store()
+	if !isTerminal(a.stdin) || !isTerminal(a.stderr) {
+		return nil
+	}
+	return service.Asking(a.ask)
 }
 
 func (a *app) ask(question string) bool {
@@ -135,21 +148,14 @@ func (a *app) ask(question string) bool {
 const lastWords = time.Second
 
 // stream prints a run's output until it ends. A signal or a closed stdout cancels it.
-func (a *app) stream(ctx context.Context, svc *service.Service, id string, out io.Writer) (runner.Run, error) {
+func (a *app) stream(ctx context.Context, svc *service.Service, id string, out io.Writer, describe func(*status) string) (runner.Run, error) {
 	waiting, stop := untilSignal(ctx)
 	defer stop()
 	defer context.AfterFunc(waiting, func() {
 		_, _ = svc.Cancel(ctx, id) // the call below reports, if it is reached
 		time.AfterFunc(lastWords, func() { os.Exit(exitFailure) })
 	})()
-	status := a.showStatus(func() string {
-		run, _ := svc.Run(id) // our own run, which is always there
-		text := fmt.Sprintf("Running %s on %s…", run.Agent, run.Runner)
-		if n := len(run.ToolCalls); n > 0 {
-			text += " " + strings.Join(strings.Fields(run.ToolCalls[n-1].Name+" "+run.ToolCalls[n-1].Summary), " ")
-		}
-		return text
-	})
+	status := a.showProgress(describe)
 	run, err := svc.Wait(waiting, id, func(delta string) {
 		if status.print(out, delta) != nil {
 			stop()

@@ -65,6 +65,11 @@ func (a *app) printStatus(run runner.Run) {
 
 // printRun prints the answer on stdout and the rest on stderr, as the run did.
 func (a *app) printRun(run runner.Run) {
+	if run.Members != nil && run.Status != runner.Handoff {
+		a.printStatus(runner.Run{ID: run.ID, Status: run.Status, Agent: run.Agent, Runner: run.Runner, Access: run.Access, Workdir: run.Workdir, Error: run.Error})
+		a.printReview(run)
+		return
+	}
 	a.printStatus(run)
 	style := a.styleFor(a.stderr)
 	for _, call := range run.ToolCalls {

@@ -22,11 +22,17 @@ type status struct {
 
 	mu      sync.Mutex
 	drawn   int  // columns now on the screen
+	said    bool // where lines cannot be redrawn
 	midLine bool // the command's own output has not finished its line
 }
 
 // showStatus shows what describe returns until the status is ended.
 func (a *app) showStatus(describe func() string) *status {
+	return a.showProgress(func(*status) string { return describe() })
+}
+
+// showProgress is showStatus for a describe that may also print lines which stay.
+func (a *app) showProgress(describe func(*status) string) *status {
 	s := &status{out: a.stderr, style: a.styleFor(a.stderr), stop: make(chan struct{})}
 	began := time.Now()
 	s.ended.Go(func() {
@@ -38,11 +44,11 @@ func (a *app) showStatus(describe func() string) *status {
 				return
 			case <-ticker.C:
 			}
-			if s.style.columns == 0 {
-				s.sayOnce(describe())
-				return
+			if text := describe(s); s.style.columns == 0 {
+				s.sayOnce(text)
+			} else {
+				s.draw(fmt.Sprintf("%s (%s)", text, time.Since(began).Round(time.Second)))
 			}
-			s.draw(fmt.Sprintf("%s (%s)", describe(), time.Since(began).Round(time.Second)))
 		}
 	})
 	return s
@@ -51,9 +57,10 @@ func (a *app) showStatus(describe func() string) *status {
 func (s *status) sayOnce(text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.midLine {
+	if !s.midLine && !s.said && text != "" {
 		fmt.Fprintln(s.out, text)
 	}
+	s.said = true
 }
 
 func (s *status) draw(text string) {

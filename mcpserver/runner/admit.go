@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,15 +38,11 @@ func (m *Manager) admit(run *admitted, approval func() error) error {
 	if m.ctx.Err() != nil {
 		return errors.New("the server is shutting down, and starts no more runs")
 	}
-	var active []string
-	for id, other := range m.runs {
-		if !other.takesPlace || other.Ended() {
-			continue
-		}
-		if other.First == run.First {
+	active := m.placed()
+	for _, id := range active {
+		if m.runs[id].First == run.First {
 			return fmt.Errorf("continue_run: run %s is still running in that conversation; wait for it with get_run, then continue from it", id)
 		}
-		active = append(active, id)
 	}
 	limits := m.rules.Limits
 	if run.takesPlace && len(active) >= limits.MaxRuns {
@@ -70,12 +67,50 @@ func (m *Manager) admit(run *admitted, approval func() error) error {
 	return nil
 }
 
+// placed returns the ids of the runs that count under max_runs. It is called with m.mu held.
+func (m *Manager) placed() (ids []string) {
+	for id, run := range m.runs {
+		if run.takesPlace && !run.Ended() {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// enlist registers a member of a team, whose lead was admitted for all of them.
+func (m *Manager) enlist(run *admitted) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.runs[run.ID] = run
+	m.tasks.Add(1)
+}
+
+// awaitPlace waits until an enlisted run can have a place, and reports whether that was before ctx ended.
+func (m *Manager) awaitPlace(ctx context.Context, run *admitted) bool {
+	for ctx.Err() == nil {
+		m.mu.Lock()
+		free, retired := len(m.placed()) < m.rules.Limits.MaxRuns, m.retired
+		run.takesPlace = free
+		m.mu.Unlock()
+		if free {
+			return true
+		}
+		select {
+		case <-retired:
+		case <-ctx.Done():
+		}
+	}
+	return false
+}
+
 // retire publishes the run's end, forgets the oldest finished runs, and reports
 // whether it is time to tidy the disk.
 func (m *Manager) retire(run *admitted, end life.Ending) (tidy bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	run.Publish(end)
+	close(m.retired)
+	m.retired = make(chan struct{})
 	m.finished = append(m.finished, run)
 	held := 0
 	for _, r := range m.finished {

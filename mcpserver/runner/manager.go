@@ -30,6 +30,7 @@ type Manager struct {
 	runs     map[string]*admitted // active, or in finished
 	finished []*admitted          // oldest first
 	starts   []time.Time          // within the last minute, oldest first
+	retired  chan struct{}        // closed and replaced whenever a run ends
 	pruned   time.Time
 	unpruned int // bytes of output stored since then
 }
@@ -41,7 +42,7 @@ func NewManager(opts Options) (*Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Manager{rules: rules, history: history.New(opts.StateDir, rules.Changes(), rules.Secrets), runs: make(map[string]*admitted)}
+	m := &Manager{rules: rules, history: history.New(opts.StateDir, rules.Changes(), rules.Secrets), runs: make(map[string]*admitted), retired: make(chan struct{})}
 	m.ctx, m.stop = context.WithCancelCause(context.Background())
 	return m, nil
 }

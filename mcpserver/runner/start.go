@@ -32,7 +32,7 @@ func (m *Manager) Start(ctx context.Context, req Request) (id string, err error)
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return "", m.cleanError(err)
 	}
-	run, running := m.newRun(p)
+	run, running := m.newRun(m.ctx, p)
 	if err := m.admit(run, func() error {
 		return m.rules.CheckApproval(req.Agent, req.Approved, ApprovalError{Runner: p.Runner.Name, Workdir: p.Workdir, Access: p.Access})
 	}); err != nil {
@@ -65,7 +65,7 @@ func (m *Manager) conversation(ctx context.Context, id string) (history.Conversa
 	return m.history.Conversation(ctx, id)
 }
 
-func (m *Manager) newRun(p *plan.Plan) (*admitted, context.Context) {
+func (m *Manager) newRun(parent context.Context, p *plan.Plan) (*admitted, context.Context) {
 	now, clean := p.Started.UTC(), p.Filter.Clean
 	id := store.NewID(now)
 	task := strings.TrimSpace(p.Filter.CleanOutput(p.Task))
@@ -80,14 +80,17 @@ func (m *Manager) newRun(p *plan.Plan) (*admitted, context.Context) {
 	for _, skill := range p.Agent.AddedSkills {
 		record.Skills = append(record.Skills, clean(skill))
 	}
+	if p.Team != nil {
+		record.Lead = p.Team.Lead
+	}
 	if p.Diff != nil {
 		record.Diff = clean(p.Diff.What)
 	}
-	run, ctx := life.New(m.ctx, record, p.Resume, p.Filter, m.rules.Logger)
+	run, ctx := life.New(parent, record, p.Resume, p.Filter, m.rules.Logger)
 	for _, note := range p.Notes {
 		run.Notef("%s", note)
 	}
-	return &admitted{Run: run, takesPlace: !p.Handoff()}, ctx
+	return &admitted{Run: run, takesPlace: !p.Handoff() && p.Team == nil}, ctx
 }
 
 // launch stores an admitted run, so that it is on disk before anyone has its id,

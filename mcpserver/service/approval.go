@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"strings"
 
 	"roster/mcpserver/internal/params"
 	"roster/mcpserver/internal/render"
@@ -39,18 +40,20 @@ type Question struct {
 	Refusal     error             // to return if nobody can be asked; it says how the operator can approve
 }
 
-func (s *Service) question(r runner.Request, refusal error) Question {
-	return Question{Text: s.filter.Clean(questionFor(r)), Fingerprint: fingerprint(r), Refusal: refusal}
+// question asks about requests that have one task. That is a model's text: it comes
+// whole, and last, so that it cannot pose as the lines above it.
+func (s *Service) question(refusal error, requests ...runner.Request) Question {
+	var agreed []byte
+	for _, r := range requests {
+		agreed = fmt.Appendf(agreed, "%q %q", r.Agent.AddedSkills, []string{
+			r.Agent.Qualified, r.Agent.Prompt, r.Agent.SecurityNotes, r.Task, r.Runner, r.Workdir, r.Access, r.ContinueRun, r.Diff,
+		})
+	}
+	text := strings.Join(render.Each(requests, questionFor), "\n") + "\nTask:\n" + cmp.Or(requests[0].Task, "(to be given in the conversation)") + "\n"
+	return Question{Text: s.filter.Clean(text), Fingerprint: sha256.Sum256(agreed), Refusal: refusal}
 }
 
-func fingerprint(r runner.Request) [sha256.Size]byte {
-	return sha256.Sum256(fmt.Appendf(nil, "%q %q", r.Agent.AddedSkills, []string{
-		r.Agent.Qualified, r.Agent.Prompt, r.Agent.SecurityNotes, r.Task, r.Runner, r.Workdir, r.Access, r.ContinueRun, r.Diff,
-	}))
-}
-
-// questionFor shows a person what they would agree to. The task is a model's
-// text: it comes whole, and last, so that it cannot pose as the lines above it.
+// questionFor shows a person what they would agree to.
 func questionFor(r runner.Request) string {
 	var d render.Document
 	d.Line("%s (%s) is a guarded agent: it may act on live systems. Let it carry out this task?\n", r.Agent.Name, r.Agent.ID)
@@ -61,7 +64,6 @@ func questionFor(r runner.Request) string {
 	d.Field("Folder", security.Shorten(r.Workdir, params.MaxPathBytes))
 	d.Field("Diff", security.Shorten(r.Diff, params.MaxPathBytes))
 	d.Field("Follows run", r.ContinueRun)
-	d.Paragraph("Task:\n" + cmp.Or(r.Task, "(to be given in the conversation)"))
 	return d.String()
 }
 

@@ -28,6 +28,7 @@ func (s *snapshot) runnable(id string, added ...*catalog.Skill) (runner.Agent, e
 		Model:         agent.Model,
 		ReadOnly:      agent.ReadOnly,
 		NoShell:       agent.NoShell,
+		Limits:        agent.Limits,
 		Guarded:       trust.Guarded,
 		Modified:      trust.Integrity == catalog.Modified,
 		ModifiedFile:  trust.Modified,

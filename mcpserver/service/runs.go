@@ -66,6 +66,9 @@ func (s *Service) FindRun(name string) (string, error) {
 	case len(ids) > 1 && name != "last":
 		return "", fmt.Errorf("%d runs' ids start with %s, such as %s and %s; give more of it", len(ids), params.Quote(name), ids[0], ids[1])
 	}
+	if run, _ := s.runs.Get(ids[0]); name == "last" && run.ReviewID != "" {
+		return run.ReviewID, nil
+	}
 	return ids[0], nil
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"roster/catalog"
 	"roster/mcpserver/runner"
+	"roster/security"
 )
 
 func must(t *testing.T, err error) {
@@ -71,7 +72,7 @@ func TestASkillFileThatChangesDuringARunIsRefused(t *testing.T) {
 }
 
 func TestAnApprovalIsForOneVeryRequest(t *testing.T) {
-	seen := map[[sha256.Size]byte]string{fingerprint(runner.Request{}): "nothing"}
+	seen := map[[sha256.Size]byte]string{fingerprintOf(runner.Request{}): "nothing"}
 	for name, request := range map[string]runner.Request{
 		"agent":     {Agent: runner.Agent{Qualified: "x"}},
 		"prompt":    {Agent: runner.Agent{Prompt: "x"}},
@@ -83,10 +84,10 @@ func TestAnApprovalIsForOneVeryRequest(t *testing.T) {
 		"diff":      {Diff: "x"},
 		"follow-up": {ContinueRun: "x"},
 	} {
-		if other, same := seen[fingerprint(request)]; same {
+		if other, same := seen[fingerprintOf(request)]; same {
 			t.Errorf("setting the %s gives the same fingerprint as setting %s", name, other)
 		}
-		seen[fingerprint(request)] = "the " + name
+		seen[fingerprintOf(request)] = "the " + name
 	}
 }
 
@@ -116,4 +117,8 @@ func TestAQuestionNamesTheFolderAndNoSecret(t *testing.T) {
 	if !errors.Is(err, ErrDeclined) || !strings.Contains(asked, project) || !strings.Contains(asked, "Use [REDACTED]") {
 		t.Errorf("the error is %v after the question:\n%s", err, asked)
 	}
+}
+
+func fingerprintOf(request runner.Request) [sha256.Size]byte {
+	return (&Service{filter: security.NewFilter()}).question(nil, request).Fingerprint
 }

@@ -67,7 +67,7 @@ func (s *Service) Start(ctx context.Context, in RunRequest, approve Approver) (i
 	}
 	shown := request
 	shown.Runner, shown.Workdir, shown.Access = refusal.Runner, refusal.Workdir, refusal.Access
-	if err := approve(ctx, s.question(shown, err)); err != nil {
+	if err := approve(ctx, s.question(err, shown)); err != nil {
 		return "", err
 	}
 	request.Approved = true
@@ -85,7 +85,7 @@ func (s *Service) Brief(ctx context.Context, agentID, task string, approve Appro
 	if _, needsApproval := errors.AsType[*runner.ApprovalError](err); !needsApproval || approve == nil {
 		return brief, err
 	}
-	if err := approve(ctx, s.question(runner.Request{Agent: agent, Task: task}, err)); err != nil {
+	if err := approve(ctx, s.question(err, runner.Request{Agent: agent, Task: task})); err != nil {
 		return "", err
 	}
 	agent.Guarded = false // a person has just agreed

@@ -52,6 +52,7 @@ type brief struct {
 	budget    int    // in characters; the prompt and security notes are never cut to meet it
 
 	diff             *plan.Diff // nil if there is none
+	diffTool         bool       // the rest of the diff is read with a tool of its own
 	project          plan.Project
 	opening, closing string
 }
@@ -67,6 +68,7 @@ type Setting struct {
 // ForRun returns the system prompt of a run, within budget characters if it can be.
 func ForRun(p *plan.Plan, s Setting, budget int) string {
 	b := brief{agent: p.Agent, filter: p.Filter, route: viaFiles, skillsDir: s.SkillsDir, budget: budget, diff: p.Diff, project: p.Project, closing: conditions(p, s)}
+	b.diffTool = p.HasTeamTools()
 	if b.agent.Skills = s.Skills; !p.OwnFileTools() {
 		b.route = viaTool
 	}

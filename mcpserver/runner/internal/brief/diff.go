@@ -55,13 +55,26 @@ func (b brief) diffSection(room int) string {
 func (b brief) whereTheDiffIs() string {
 	whole := "All of it is"
 	if b.diff.Cut {
-		whole = fmt.Sprintf("Read the files for the rest; its first %d MiB are", plan.MaxDiffBytes>>20)
+		whole = fmt.Sprintf("Read the files for the rest; its first %d MiB are", (len(b.diff.Text)+1<<19)>>20)
 	}
 	switch {
+	case b.diffTool:
+		return fmt.Sprintf("%s given by the tool %s. Call it until you have seen the whole diff.", whole, plan.DiffTool)
 	case b.route == viaTool:
 		return fmt.Sprintf("%s in the file %s of the skill %s: call read_skill_file.", whole, diffFile, diffSkill)
 	case b.skillsDir != "":
 		return fmt.Sprintf("%s in %s.", whole, filepath.Join(b.skillsDir, diffSkill, diffFile))
 	}
 	return b.filter.Clean(fmt.Sprintf("For the rest, read the files in %s, or ask git there for the diff (%s).", b.diff.Folder, b.diff.What))
+}
+
+// DiffBytesIn returns how much of a diff's text a brief has.
+func DiffBytesIn(brief string, d *plan.Diff) (size int) {
+	opening := "\n" + render.Fence(d.Text) + "diff\n" // which the diff itself cannot hold
+	if at := strings.LastIndex(brief, opening); at >= 0 {
+		for shown := brief[at+len(opening):]; size < min(len(shown), len(d.Text)) && shown[size] == d.Text[size]; {
+			size++
+		}
+	}
+	return size
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"roster/mcpserver/internal/render"
+	"roster/mcpserver/review/report"
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/store"
 )
@@ -47,12 +48,19 @@ type Run struct {
 	Changes      []Change           `json:"changes,omitzero"`        // of a propose or edit run that has ended
 	ChangesState string             `json:"changes_state,omitempty"` // "proposed", "applied" or "undone"
 	Error        string             `json:"error"`
+	ReviewID     string             `json:"review_id,omitempty"` // the review that it is a part of
+	report.Review
 }
 
 // RunOf returns a record and its output as a Run, without its changes.
 func RunOf(r store.Record, output string) Run {
+	review := r.Review
+	if Status(r.Status) != Running {
+		review = review.Stopped(r.Status)
+	}
 	return Run{
+		Review: review, ReviewID: r.Lead,
 		ID: r.ID, Agent: r.Agent, Runner: r.Runner, Workdir: r.Workdir, Access: r.Access, Status: Status(r.Status), Started: r.Started, Ended: r.Ended,
-		Title: r.Title, Output: output, ToolCalls: render.OrEmpty(r.ToolCalls), Usage: r.Usage, Notes: render.OrEmpty(r.Notes), Error: r.Error,
+		Title: r.Title, Output: output, ToolCalls: render.OrEmpty(r.ToolCalls), Usage: r.Usage, Notes: render.OrEmpty(append(review.Warnings(), r.Notes...)), Error: r.Error,
 	}
 }

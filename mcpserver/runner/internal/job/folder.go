@@ -18,6 +18,9 @@ func (j *Job) prepareFolder(ctx context.Context) error {
 	switch {
 	case p.Workdir == "":
 		return j.useOwnFolder()
+	case p.Team != nil:
+		j.useCopy(p.Team.Site)
+		return nil
 	case !p.InCopy():
 		return j.history.Settle(ctx, p.Workdir) // the agent must not read half of an apply
 	}
@@ -37,9 +40,12 @@ func (j *Job) prepareFolder(ctx context.Context) error {
 		_, _ = j.history.Collect(context.WithoutCancel(ctx), j.run.ID)
 		return nil
 	})
-	j.setting.Site = site
-	j.Workdir, j.Env = site.Dir, withoutOuterGit(j.Env, site.Dir)
+	j.useCopy(site)
 	return nil
+}
+
+func (j *Job) useCopy(site *changes.Site) {
+	j.setting.Site, j.Workdir, j.Env = site, site.Dir, withoutOuterGit(j.Env, site.Dir)
 }
 
 // useOwnFolder is for a conversation that is allowed no folder of the user's.

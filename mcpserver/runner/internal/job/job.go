@@ -42,7 +42,7 @@ func Open(ctx context.Context, rules *plan.Rules, past *history.History, p *plan
 		j.Task = past.Recap(p.Earlier) + p.Task
 		run.Notef("A coding CLI's session cannot move between the folder and its copy, so this one is new. It was given the earlier tasks and answers.")
 	}
-	if p.Diff != nil {
+	if p.Diff != nil && !p.HasTeamTools() {
 		j.Skills = append(slices.Clip(j.Skills), brief.DiffSkill(p.Diff))
 	}
 	for _, prepare := range []func(context.Context) error{j.prepareFolder, j.prepareProgram, j.prepareCommands, j.prepareTools} {
@@ -53,9 +53,18 @@ func Open(ctx context.Context, rules *plan.Rules, past *history.History, p *plan
 	for _, note := range brief.Notes(p, j.setting) {
 		run.Notef("%s", note)
 	}
-	j.BriefWithin = func(chars int) string { return brief.ForRun(p, j.setting, min(chars, p.Runner.BriefChars)) }
+	j.BriefWithin = j.briefWithin
 	j.Brief = j.BriefWithin(p.Runner.BriefChars)
 	return j, nil
+}
+
+func (j *Job) briefWithin(chars int) string {
+	p := j.plan
+	text := brief.ForRun(p, j.setting, min(chars, p.Runner.BriefChars))
+	if p.Team != nil {
+		p.Team.Briefed(brief.DiffBytesIn(text, p.Diff))
+	}
+	return text
 }
 
 // Close clears away what Open set up, the last first.

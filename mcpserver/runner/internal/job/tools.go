@@ -16,13 +16,18 @@ import (
 // prepareTools gives the job its toolbox and, for a coding CLI, the bridge to it.
 func (j *Job) prepareTools(ctx context.Context) (err error) {
 	traits := j.plan.Runner.Traits
-	if !traits.ToolLoop && traits.Program == "" {
+	if !j.plan.Runner.HasToolbox() {
 		return nil
 	}
 	if j.Tools, err = toolbox.Open(j.toolOptions()); err != nil {
 		return err
 	}
 	j.onClose(j.Tools.Close)
+	if team := j.plan.Team; team != nil {
+		if err := j.Tools.Add(team.Tools(j.Tools.PageBytes)...); err != nil {
+			return err
+		}
+	}
 	if traits.ToolLoop || len(j.Tools.Offered()) == 0 {
 		return nil
 	}

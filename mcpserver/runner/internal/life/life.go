@@ -56,16 +56,12 @@ func (r *Run) Converse(ctx context.Context, limit time.Duration, options securit
 		r.Notef("Every tool call was denied or failed, so the task may not have been done, whatever the answer says.")
 	}
 	switch {
-	case errors.Is(cause, ErrCancelled):
-		return history.Cancelled, nil
 	case errors.Is(cause, errTimeLimit) && errors.Is(err, backend.ErrWaiting):
 		return history.TimedOut, fmt.Errorf("%w (run_timeout = %q) and was stopped; %w", cause, limit, err)
 	case errors.Is(cause, errTimeLimit):
 		return history.TimedOut, fmt.Errorf("%w (run_timeout = %q) and was stopped", cause, limit)
-	case cause != nil:
-		return history.Interrupted, cause
-	case err != nil:
-		return history.Failed, err
+	case cause != nil || err != nil:
+		return Stopped(ctx, history.Failed, err)
 	case out.written == 0:
 		r.Notef("The runner finished without giving any answer.")
 	}
@@ -82,4 +78,15 @@ func (r *Run) Protect(f func() error) (err error) {
 		}
 	}()
 	return f()
+}
+
+// Stopped returns how a run ends whose context is done, or else status and err.
+func Stopped(ctx context.Context, status history.Status, err error) (history.Status, error) {
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, ErrCancelled):
+		return history.Cancelled, nil
+	case cause != nil:
+		return history.Interrupted, cause
+	}
+	return status, err
 }

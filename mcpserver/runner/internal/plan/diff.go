@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// MaxDiffBytes is how much of a diff's text is kept.
-	MaxDiffBytes = 4 << 20
+	// maxDiffBytes is how much of a diff's text is kept.
+	maxDiffBytes = 4 << 20
 	diffTimeout  = 40 * time.Second // within what a host allows a call
 )
 
@@ -25,23 +25,23 @@ type Diff struct {
 // shown the earlier run's, read anew.
 func (r *Rules) planDiff(ctx context.Context, p *Plan, what string) (err error) {
 	if what != "" {
-		p.Diff, err = r.readDiff(ctx, p, what)
+		p.Diff, err = r.readDiff(ctx, p, what, maxDiffBytes)
 	} else if p.Earlier.Diff != "" {
 		var lost error
-		if p.Diff, lost = r.readDiff(ctx, p, p.Earlier.Diff); lost != nil {
+		if p.Diff, lost = r.readDiff(ctx, p, p.Earlier.Diff, maxDiffBytes); lost != nil {
 			p.notef("The agent is no longer shown the earlier run's change (%v). A follow-up can name another diff.", lost)
 		}
 	}
 	return err
 }
 
-func (r *Rules) readDiff(ctx context.Context, p *Plan, what string) (*Diff, error) {
+func (r *Rules) readDiff(ctx context.Context, p *Plan, what string, maxBytes int) (*Diff, error) {
 	if p.Workdir == "" {
 		return nil, errors.New("diff is refused: no folder is allowed. Only the operator can allow one, with workdirs or --workdir")
 	}
 	ctx, stop := context.WithTimeoutCause(ctx, diffTimeout, errors.New("git took too long"))
 	defer stop()
-	patch, err := r.Changes().GitDiff(ctx, p.Workdir, what, MaxDiffBytes)
+	patch, err := r.Changes().GitDiff(ctx, p.Workdir, what, maxBytes)
 	if err != nil {
 		return nil, fmt.Errorf("diff: %w", err)
 	}

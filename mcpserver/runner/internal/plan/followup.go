@@ -23,6 +23,8 @@ func (r *Rules) planFollowUp(p *Plan, req Request, c history.Conversation) (err 
 	switch {
 	case history.Status(earlier.Status) == history.Running:
 		return refuse("is still running; wait for it with get_run")
+	case earlier.Kind == LeadKind:
+		return refuse("is a review; continue one of its members, by the run_id that it has in members")
 	case !strings.EqualFold(cmp.Or(earlier.Qualified, earlier.Agent), clean(cmp.Or(req.Agent.Qualified, req.Agent.ID))):
 		return refuse("belongs to agent %q; use that id, or %s", cmp.Or(earlier.Qualified, earlier.Agent), startAnew)
 	case earlier.Kind == HandoffName:

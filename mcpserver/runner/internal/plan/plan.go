@@ -36,7 +36,8 @@ type Plan struct {
 	Started time.Time
 	// ReadsByChoice says that the caller means the run to change nothing.
 	ReadsByChoice bool
-	Notes         []string // for the caller
+	Notes         []string    // for the caller
+	Team          *Membership // nil unless it is a member of one
 
 	// For a follow-up.
 	Earlier  store.Record
@@ -47,6 +48,11 @@ type Plan struct {
 // Check makes every check but that for approval, which may use an approval up.
 // Earlier is the conversation that the request continues, or nil.
 func (r *Rules) Check(ctx context.Context, req Request, earlier *history.Conversation) (*Plan, error) {
+	return r.check(ctx, req, earlier, nil)
+}
+
+// check is Check, for a request that may share what its team's lead has read.
+func (r *Rules) check(ctx context.Context, req Request, earlier *history.Conversation, lead *Plan) (*Plan, error) {
 	if r.InsideRun() {
 		return nil, fmt.Errorf("this Roster was started inside another Roster run (%s is set), and runs do not nest; read the agent with get_agent and do the work yourself", DepthVariable)
 	}
@@ -75,7 +81,9 @@ func (r *Rules) Check(ctx context.Context, req Request, earlier *history.Convers
 		return nil, err
 	}
 	p.Filter = r.Secrets()
-	if p.Workdir != "" {
+	if lead != nil {
+		p.Filter, p.Diff = lead.Filter, lead.Diff
+	} else if p.Workdir != "" {
 		// A coding CLI reads these files with its own tools, and may then repeat a value bare.
 		p.Filter = p.Filter.WithSettings(workspace.SettingsFiles(p.Workdir))
 	}
@@ -88,7 +96,7 @@ func (r *Rules) Check(ctx context.Context, req Request, earlier *history.Convers
 	if err := cmp.Or(r.planDiff(ctx, p, req.Diff), r.planCommands(ctx, p)); err != nil {
 		return nil, err
 	}
-	r.planProject(ctx, p)
+	r.planProject(ctx, p, lead)
 	p.Started, p.ReadsByChoice = time.Now(), !p.Writes() && (req.Access != "" || p.Diff != nil || onlyAsks(p.Task))
 	if p.Moves() {
 		p.Resume = nil
@@ -104,7 +112,7 @@ func (p *Plan) Writes() bool { return p.Access != history.AccessRead }
 
 // InCopy reports whether the run works in a copy of its folder.
 func (p *Plan) InCopy() bool {
-	return !p.Handoff() && p.Workdir != "" && (p.Writes() || p.Sandbox != nil || p.Proposal != "")
+	return !p.Handoff() && p.Workdir != "" && (p.Writes() || p.Sandbox != nil || p.Proposal != "" || p.Team != nil)
 }
 
 // OwnFileTools reports whether the runner's program reads and writes files with its own tools.
@@ -114,7 +122,7 @@ func (p *Plan) OwnFileTools() bool { return p.Runner.Traits.OwnFileTools }
 // copy. Its session cannot go along: some CLIs would not find it, and others
 // would go on in the old folder, so that a proposal would write to the real one.
 func (p *Plan) Moves() bool {
-	return p.Earlier.ID != "" && p.Runner.Traits.Program != "" && p.Earlier.InCopy != p.InCopy()
+	return p.Earlier.ID != "" && p.Runner.Traits.Program != "" && (p.Earlier.InCopy != p.InCopy() || p.Earlier.Lead != "")
 }
 
 func (p *Plan) notef(format string, args ...any) {

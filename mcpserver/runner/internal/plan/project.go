@@ -18,29 +18,33 @@ type Project struct {
 }
 
 // planProject reads the project's instructions and history, as far as the run may see them.
-func (r *Rules) planProject(ctx context.Context, p *Plan) {
+func (r *Rules) planProject(ctx context.Context, p, lead *Plan) {
 	if wanted := p.Runner.ProjectInstructions; p.Workdir == "" || wanted != nil && !*wanted {
 		return
 	}
 	mayRead := func(path string) bool {
-		holds := func(folder string) bool { return Within(folder, path) }
-		// A private folder that holds the working folder hides nothing in it.
-		hides := func(private string) bool { return holds(private) && !Within(private, p.Workdir) }
-		return slices.ContainsFunc(r.Folders(), holds) && !slices.ContainsFunc(r.Private, hides)
+		return slices.ContainsFunc(r.Folders(), func(folder string) bool { return Within(folder, path) }) && !r.Hides(p.Workdir, path)
 	}
 	var unread []error
 	p.Project.Instructions, unread = project.Instructions(r.projectTop(p.Workdir), p.Workdir, mayRead)
 	for _, err := range unread {
 		p.notef("Some of the project's instructions are not in the brief: %v", err)
 	}
+	if lead != nil {
+		p.Project.History = lead.Project.History
+	} else {
+		p.Project.History = r.readHistory(ctx, p)
+	}
+}
 
+func (r *Rules) readHistory(ctx context.Context, p *Plan) project.History {
 	ctx, stop := context.WithTimeout(ctx, historyTimeout)
 	defer stop()
 	var diff string
 	if p.Diff != nil {
 		diff = p.Diff.What
 	}
-	p.Project.History = project.ReadHistory(ctx, p.Workdir, diff, r.Environ)
+	return project.ReadHistory(ctx, p.Workdir, diff, r.Environ)
 }
 
 // projectTop returns the top of the repository that workdir is in, or else the

@@ -5,6 +5,7 @@ import (
 
 	"roster/mcpserver/runner/internal/backend"
 	"roster/security"
+	"roster/security/permit"
 )
 
 // An Agent is what a run needs to know of a catalog entry.
@@ -14,14 +15,15 @@ type Agent struct {
 	Name          string
 	Prompt        string
 	SecurityNotes string
-	Model         string // the model that its file asks for, if any
-	Guarded       bool   // it needs approval
-	ReadOnly      bool   // its file allows no writing
-	NoShell       bool   // its file allows no shell
-	Asks          Tools  // what its file asks for by name
-	Modified      bool   // it differs from its catalog's manifest
-	ModifiedFile  string // which file differs, if that is known
-	Undecided     error  // why it cannot be told whether it is guarded or modified
+	Model         string        // the model that its file asks for, if any
+	Guarded       bool          // it needs approval
+	ReadOnly      bool          // its file allows no writing
+	NoShell       bool          // its file allows no shell
+	Limits        permit.Limits // what else its file withholds
+	Asks          Tools         // what its file asks for by name
+	Modified      bool          // it differs from its catalog's manifest
+	ModifiedFile  string        // which file differs, if that is known
+	Undecided     error         // why it cannot be told whether it is guarded or modified
 	Skills        []backend.Skill
 	AddedSkills   []string // the qualified ids of those of Skills that the caller asked for
 }

@@ -154,3 +154,9 @@ func (r *Rules) Changes() changes.Store {
 	}
 	return sets
 }
+
+// Hides reports whether path is private, for a run in workdir. A private folder
+// that holds the working folder hides nothing in it.
+func (r *Rules) Hides(workdir, path string) bool {
+	return slices.ContainsFunc(r.Private, func(private string) bool { return Within(private, path) && !Within(private, workdir) })
+}

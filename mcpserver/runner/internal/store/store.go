@@ -28,6 +28,7 @@ import (
 
 	"roster/workspace/atomicfile"
 
+	"roster/mcpserver/review/report"
 	"roster/mcpserver/runner/internal/backend"
 )
 
@@ -73,6 +74,8 @@ type Record struct {
 	Usage     backend.Usage      `json:"usage"`
 	Notes     []string           `json:"notes"`
 	Error     string             `json:"error,omitempty"`
+	Review    report.Review      `json:"review,omitzero"`     // of a run that leads one
+	Lead      string             `json:"review_id,omitempty"` // of a run that is part of one
 }
 
 // NewID returns a new id for a run that starts at t. Ids sort by that time.
