@@ -289,31 +289,15 @@ func TestCleanTextIsNotCopied(t *testing.T) {
 	}
 }
 
-func TestTheSieveMissesNoAnchor(t *testing.T) {
+func TestTheIndexMissesNoAnchor(t *testing.T) {
 	x := anchors()
-	var spelled []string
-	for _, a := range slices.Concat(x.buckets[:]...) {
-		if spelled = append(spelled, a.text); a.anyCase {
-			spelled = append(spelled, strings.ToUpper(a.text), strings.ToUpper(a.text[:1])+a.text[1:])
-		}
-	}
-	rapid.Check(t, func(t *rapid.T) {
-		text := texts(spelled, proseParts).Draw(t, "text") + "  "
-		hits := map[int]uint16{}
-		for at, buckets := x.sieve.next(text, 0); buckets != 0; at, buckets = x.sieve.next(text, at+1) {
-			hits[at] = buckets
-		}
-		for i := range len(text) {
-			for b, bucket := range x.buckets {
-				for _, a := range bucket {
-					found := text[i:min(len(text), i+len(a.text))]
-					if (found == a.text || a.anyCase && strings.EqualFold(found, a.text)) && hits[i]&(1<<b) == 0 {
-						t.Fatalf("missed %q at %d of %q", a.text, i, text)
-					}
-				}
+	for _, a := range slices.Concat(x.groups...) {
+		for _, text := range []string{a.text + " ", strings.ToUpper(a.text) + "x"} {
+			if at, group := x.next("z"+text, 0); at != 1 || !slices.Contains(group, a) {
+				t.Errorf("missed %q in %q", a.text, text)
 			}
 		}
-	})
+	}
 }
 
 func TestKnownValuesAreFoundAsContainsFindsThem(t *testing.T) {

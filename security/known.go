@@ -82,7 +82,7 @@ func (k *knownValues) find(s *scan) {
 		return
 	}
 	text := s.text
-	for at, _ := k.sieve.next(text, 0); at+shortestKnown <= len(text); at, _ = k.sieve.next(text, at+1) {
+	for at := k.sieve.next(text, 0); at+shortestKnown <= len(text); at = k.sieve.next(text, at+1) {
 		for _, f := range k.startingWith(text[at : at+shortestKnown]) {
 			end := at + len(f.text)
 			if strings.HasPrefix(text[at:], f.text) && (!f.whole || startsWord(text, at) && (end == len(text) || !alnum.has(text[end]))) {

@@ -40,15 +40,15 @@ type label struct {
 }
 
 var labels = []label{
-	{"password passwd passphrase passcode", gradePassword, anywhere},
+	{"password passwd passphrase passcode passwort", gradePassword, anywhere},
 	{"pass pwd pw", gradePassword, lastPart},
 	{"secret credential connection_string connectionstring", gradeKey, anywhere},
 	{"token key", gradeKey, endPart},
 	{"auth pat jwt psk creds cookie dsn webhook_url database_url auth_sock", gradeKey, lastPart},
 	{"sql crypt hmac securestring", gradeHint, anywhere},
-	{"login logon signin connect identified authenticat authoriz unlock bind echo smtp ldap ftp redis mongo jdbc wifi", gradeHint, startPart},
+	{"login logon signin connect identified authenticat authoriz unlock bind echo smtp ldap ftp redis mongo jdbc wifi salt community", gradeHint, startPart},
 	{"user admin root", gradeAccount, startPart},
-	{"-p -a -u -w", gradeFlag, startName},
+	{"-p -a -u -w -k", gradeFlag, startName},
 }
 
 var (

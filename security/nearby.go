@@ -30,6 +30,9 @@ func (s *scan) label(l *label, at, end int) {
 		}
 		return
 	}
+	if l.place == startPart && !startsPart(text, at) || l.place == lastPart && !startsPart(text, end) { // "path" and "author" end here
+		return
+	}
 	limit := max(0, at-maxName)
 	from := limit + dotted.skipBack(text[limit:], at-limit)
 	to := dotted.skip(text[:min(len(text), end+maxName)], end)
@@ -149,7 +152,7 @@ func (s *scan) readWord(w *word, g grade) (read int) {
 			// Any sign may be part of a password, unless it parts plain words, as in "admin:V".
 			whole := strings.TrimSuffix(text[w.start:read], `\`)
 			first := text[w.start:w.end]
-			named := first == "h1" || len(first) > 2 && (letter|dash).all(first) && oddness(first) < -len(first)
+			named := whole == first || first == "h1" || len(first) > 2 && (letter|dash).all(first) && oddness(first) < -len(first)
 			if whole == first || w.own && g == gradePassword && isAssignment(w.gap) || !named && isGenerated(whole, leastOddBare) {
 				w.end, w.quoted = w.start+len(whole), true
 				return read
@@ -176,7 +179,9 @@ func isAssignment(gap string) bool {
 // secretIn returns the part of w that is a secret, given its label's grade.
 func (s *scan) secretIn(w word, g grade) (start, end int) {
 	const shortest = 8
-	start, end = w.start, w.end
+	if start, end = w.start, w.end; end-start < shortest || (lower | dash | dot).all(s.text[start+1:end]) { // as most words are
+		return 0, 0
+	}
 	for !w.quoted && end > start && s.text[end-1] == '.' {
 		end--
 	}
@@ -188,6 +193,9 @@ func (s *scan) secretIn(w word, g grade) (start, end int) {
 	}
 	value, rest := s.text[start:min(end, start+sample)], s.text[w.end:]
 	if len(value) < shortest || strings.Contains(value, "://") || !w.quoted && strings.HasPrefix(rest, "(") && !strings.Contains(value, "@") {
+		return 0, 0
+	}
+	if !w.own && turns(value) < 2 {
 		return 0, 0
 	}
 	listed := strings.ContainsAny(w.gap, "(,\n")

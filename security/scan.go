@@ -2,10 +2,10 @@ package security
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // A span is a secret in a text.
@@ -64,79 +64,82 @@ type anchor struct {
 	label   *label
 }
 
+// An anchorIndex finds anchors by their first three bytes, at the cost of one
+// lookup for each byte of text.
 type anchorIndex struct {
-	sieve   sieve
-	buckets [sieveBuckets][]anchor
-	// pairs holds the buckets that have an anchor with these first two bytes. Most
-	// of the sieve's hits mix bytes of several anchors, and this turns them away.
-	pairs [1 << 10]uint16
+	codes  [256]uint8 // five bits for a byte, the same in both cases
+	group  [1 << 15]uint16
+	groups [][]anchor // the first is empty
 }
 
-// pair ignores case.
-func pair(s string) int { return int(s[0]&31)<<5 | int(s[1]&31) }
+// roll returns the key of the three bytes that end with b, given that of the three before.
+func (x *anchorIndex) roll(key uint16, b byte) uint16 {
+	return (key<<5 | uint16(x.codes[b])) & (1<<15 - 1)
+}
+
+func (x *anchorIndex) add(a anchor) {
+	for code := range uint16(32) { // any byte may follow an anchor of two
+		key := x.roll(x.roll(0, a.text[0]), a.text[1])<<5 | code
+		if len(a.text) > 2 && code != uint16(x.codes[a.text[2]]) {
+			continue
+		}
+		if x.group[key] == 0 {
+			x.group[key], x.groups = uint16(len(x.groups)), append(x.groups, nil)
+		}
+		x.groups[x.group[key]] = append(x.groups[x.group[key]], a)
+	}
+}
 
 var anchors = sync.OnceValue(func() *anchorIndex {
-	x := new(anchorIndex)
-	// Patterns in one bucket mix their bytes and so match more than they should.
-	// Those made of common letters or shorter than the sieve get buckets apart.
-	add := func(bucket int, a anchor) {
-		x.buckets[bucket] = append(x.buckets[bucket], a)
-		x.pairs[pair(a.text)] |= 1 << bucket
-		x.sieve.add(a.text, bucket)
-		if a.anyCase {
-			x.sieve.add(strings.ToUpper(a.text), bucket)
-		}
+	x := &anchorIndex{groups: make([][]anchor, 1)}
+	for i, b := range []byte("abcdefghijklmnopqrstuvwxyz-_:~.") {
+		x.codes[b], x.codes[unicode.ToUpper(rune(b))] = uint8(i+1), uint8(i+1)
 	}
-	var words int
 	for i := range labels {
 		for word := range strings.FieldsSeq(labels[i].words) {
-			bucket := words % 6
-			if len(word) < sieveWidth {
-				bucket = 7
-			}
-			add(bucket, anchor{text: word, anyCase: true, rule: ruleLabel, label: &labels[i]})
-			words++
+			x.add(anchor{text: word, anyCase: true, rule: ruleLabel, label: &labels[i]})
 		}
 	}
-	add(5, anchor{text: "sig=", rule: ruleSignature})
-	add(4, anchor{text: "api ", anyCase: true, rule: ruleAPIKey})
-	add(6, anchor{text: "bearer", anyCase: true, rule: ruleScheme})
-	add(6, anchor{text: "basic", anyCase: true, rule: ruleScheme})
-	add(7, anchor{text: "Q~", rule: ruleAzure})
-	add(7, anchor{text: "://", rule: ruleURL})
-	add(8, anchor{text: "eyJ", rule: ruleJWT})
-	add(8, anchor{text: "-BEGIN ", rule: ruleKeyBlock})
-	add(8, anchor{text: ";base64,", rule: ruleDataURL})
-	add(2, anchor{text: "cookie", anyCase: true, rule: ruleCookie})
-	add(0, anchor{text: "machine", rule: ruleNetrc})
-	add(1, anchor{text: "login", rule: ruleNetrc})
-	roomy := []int{0, 1, 2, 4, 6, 8}
+	for _, a := range []anchor{
+		{text: "sig=", rule: ruleSignature},
+		{text: "api ", anyCase: true, rule: ruleAPIKey},
+		{text: "bearer", anyCase: true, rule: ruleScheme},
+		{text: "basic", anyCase: true, rule: ruleScheme},
+		{text: "Q~", rule: ruleAzure},
+		{text: "://", rule: ruleURL},
+		{text: "eyJ", rule: ruleJWT},
+		{text: "-BEGIN ", rule: ruleKeyBlock},
+		{text: ";base64,", rule: ruleDataURL},
+		{text: "cookie", anyCase: true, rule: ruleCookie},
+		{text: "machine", rule: ruleNetrc},
+		{text: "login", rule: ruleNetrc},
+	} {
+		x.add(a)
+	}
 	for i := range passwordFlags {
-		p := &passwordFlags[i]
-		add(roomy[i%len(roomy)], anchor{text: p.program, rule: ruleCommand, flag: p})
+		x.add(anchor{text: passwordFlags[i].program, rule: ruleCommand, flag: &passwordFlags[i]})
 	}
 	for i := range formats {
 		for prefix := range strings.FieldsSeq(formats[i].prefixes) {
-			add(prefixBucket(prefix), anchor{text: prefix, format: &formats[i]})
+			x.add(anchor{text: prefix, format: &formats[i]})
 		}
 	}
 	return x
 })
 
-// prefixBucket groups prefixes by the place of their first rare character, so
-// that no mix of a group's bytes spells a common word.
-func prefixBucket(prefix string) int {
-	switch rare := lower.skip(prefix, 0); {
-	case len(prefix) < sieveWidth:
-		return 9
-	case rare == 0:
-		return 10
-	case rare < sieveWidth-1:
-		return 11
-	case rare == sieveWidth-1:
-		return 12
+// next returns the first offset, from i on, at which an anchor may start, and
+// those that may. There are none at the end of s.
+func (x *anchorIndex) next(s string, i int) (int, []anchor) {
+	if i+2 >= len(s) {
+		return len(s), nil
 	}
-	return 13 + int(prefix[1])%3
+	key := x.roll(x.roll(0, s[i]), s[i+1])
+	for i += 2; i < len(s); i++ {
+		if key = x.roll(key, s[i]); x.group[key] != 0 {
+			return i - 2, x.groups[x.group[key]]
+		}
+	}
+	return len(s), nil
 }
 
 // find returns the secrets in text in order, overlaps merged, and the offset
@@ -151,17 +154,16 @@ func (s *scan) search(f *Filter) {
 	text, x := s.text, anchors()
 	s.pending = len(text)
 	run := nextLongRun(text, 0)
-	for at, buckets := x.sieve.next(text, 0); ; at, buckets = x.sieve.next(text, at+1) {
+	for at, group := x.next(text, 0); ; at, group = x.next(text, at+1) {
 		for run < at { // in step with the anchors, which say where URLs are
 			run = nextLongRun(text, s.base64(run))
 		}
-		if buckets == 0 {
+		if group == nil {
 			break
 		}
-		for buckets &= x.pairs[pair(text[at:])]; buckets != 0; buckets &= buckets - 1 {
-			bucket := x.buckets[bits.TrailingZeros16(buckets)]
-			for i := range bucket {
-				s.try(&bucket[i], at)
+		for i := range group {
+			if a := &group[i]; a.isAt(text[at:]) {
+				s.apply(a, at, at+len(a.text))
 			}
 		}
 	}
@@ -169,15 +171,13 @@ func (s *scan) search(f *Filter) {
 	s.spans = merge(s.spans)
 }
 
-// try applies a's rule if a is at i.
-func (s *scan) try(a *anchor, i int) {
-	end := i + len(a.text)
-	if end > len(s.text) || s.text[i]|0x20 != a.text[0]|0x20 {
-		return
-	}
-	if found := s.text[i:end]; found != a.text && (!a.anyCase || !strings.EqualFold(found, a.text)) {
-		return
-	}
+func (a *anchor) isAt(s string) bool {
+	n := len(a.text)
+	return n <= len(s) && s[n-1]|0x20 == a.text[n-1]|0x20 && (s[:n] == a.text || a.anyCase && strings.EqualFold(s[:n], a.text))
+}
+
+// apply runs the rule of the anchor that stands from i to end.
+func (s *scan) apply(a *anchor, i, end int) {
 	switch a.rule {
 	case ruleFormat:
 		s.token(a.format, i, end)

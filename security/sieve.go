@@ -13,35 +13,22 @@ const (
 // at position p.
 type sieve [256]uint64
 
-// add puts pattern in a bucket. Any byte may follow a short pattern.
+// add puts pattern, of at least four bytes, in a bucket.
 func (v *sieve) add(pattern string, bucket int) {
 	for p := range sieveWidth {
-		bit := uint64(1) << (p*sieveBuckets + bucket)
-		if p < len(pattern) {
-			v[pattern[p]] |= bit
-			continue
-		}
-		for b := range v {
-			v[b] |= bit
-		}
+		v[pattern[p]] |= 1 << (p*sieveBuckets + bucket)
 	}
 }
 
-// next returns the first offset, from i on, at which a pattern may start, and
-// the set of buckets that it may be in. The set is empty at the end of s.
-func (v *sieve) next(s string, i int) (at int, buckets uint16) {
+// next returns the first offset, from i on, at which a pattern may start, or len(s).
+func (v *sieve) next(s string, i int) int {
 	const complete = 64 - sieveBuckets
 	var state uint64
 	for ; i < len(s); i++ {
 		state = (state<<sieveBuckets | allBuckets) & v[s[i]]
 		if state>>complete != 0 {
-			return i + 1 - sieveWidth, uint16(state >> complete)
+			return i + 1 - sieveWidth
 		}
 	}
-	for ; i < len(s)+sieveWidth-2; i++ { // a short pattern may end the text
-		if state = (state<<sieveBuckets | allBuckets) & v[0]; state>>complete != 0 {
-			return i + 1 - sieveWidth, uint16(state >> complete)
-		}
-	}
-	return len(s), 0
+	return len(s)
 }
