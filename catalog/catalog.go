@@ -76,10 +76,10 @@ type Agent struct {
 }
 
 // Asks says what the agent's Tools name: a shell or another way to run commands,
-// a tool that edits files, and the others, such as the web, MCP servers and
+// a tool that edits files, those for the web, and the others, such as MCP servers and
 // sub-agents. Tools for reading, searching and bookkeeping are not among those,
 // and "*" names nothing. NoShell and ReadOnly may deny what is named.
-func (a *Agent) Asks() (shell, write bool, others []string) { return format.Asks(a.Tools) }
+func (a *Agent) Asks() (shell, write bool, web, others []string) { return format.Asks(a.Tools) }
 
 // Ignored returns what the agent's file declares and Roster does not use, such as
 // hooks or a temperature: a key as written, or a key with the part that is unused.

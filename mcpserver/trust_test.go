@@ -136,7 +136,7 @@ func TestOnlyAnAgentWhoseFileAllowsAShellGetsCommands(t *testing.T) {
 	}
 	c := connect(t, given)
 	c.refused("run_agent", object{"id": "tester", "task": "x", "runner": "with"}, "only in a sandbox", "nothing was run")
-	requireParts(t, c.call("run_agent", object{"id": "reader", "task": "x", "runner": "with"}).text(), "completed", "no setting grants: WebFetch")
+	requireParts(t, c.call("run_agent", object{"id": "reader", "task": "x", "runner": "with"}).text(), "completed", "the web (WebFetch)")
 	requireParts(t, c.call("run_agent", object{"id": "tester", "task": "x", "runner": "without"}).text(), "allow_commands = true")
 	if sent := <-requests + <-requests; strings.Contains(sent, "run_command") || !strings.Contains(sent, "You cannot run commands") {
 		t.Errorf("the model was sent %s", sent)

@@ -24,6 +24,7 @@ type configFile struct {
 	ApprovedAgents []string               `toml:"approved_agents"`
 	AllowModified  bool                   `toml:"allow_modified"`
 	Runners        map[string]runnerTable `toml:"runners"`
+	Servers        map[string]serverTable `toml:"servers"`
 	Limits         struct {
 		MaxRuns       int    `toml:"max_runs"`
 		RunsPerMinute int    `toml:"runs_per_minute"`
@@ -34,6 +35,11 @@ type configFile struct {
 type runnerTable struct {
 	Command any `toml:"command"` // a program, or a list of it and its arguments
 	runner.Config
+}
+
+type serverTable struct {
+	Command any `toml:"command"` // as in a runnerTable
+	runner.ServerConfig
 }
 
 // readConfig reads a configuration file. An unknown key is an error.
@@ -67,23 +73,46 @@ func (c configFile) runners(paths pathResolver) (map[string]runner.Config, error
 	runners := make(map[string]runner.Config, len(c.Runners))
 	for name, table := range c.Runners {
 		config := table.Config
-		words, isList := table.Command.([]any)
-		if !isList && table.Command != nil {
-			words = []any{table.Command}
-		}
-		for _, word := range words {
-			text, ok := word.(string)
-			if !ok {
-				return nil, fmt.Errorf("runners.%s.command must be a string or a list of strings, and %v is neither", name, word)
-			}
-			config.Command = append(config.Command, text)
-		}
-		if len(config.Command) > 0 {
-			config.Command[0] = paths.program(config.Command[0])
+		var err error
+		if config.Command, err = commandWords(table.Command, paths); err != nil {
+			return nil, fmt.Errorf("runners.%s.%w", name, err)
 		}
 		config.APIKeyFile = paths.absolute(config.APIKeyFile)
 		config.SandboxReads = paths.all(config.SandboxReads)
 		runners[name] = config
 	}
 	return runners, nil
+}
+
+// servers is runners for the servers that they may lend.
+func (c configFile) servers(paths pathResolver) (servers map[string]runner.ServerConfig, err error) {
+	for name, table := range c.Servers {
+		config := table.ServerConfig
+		if config.Command, err = commandWords(table.Command, paths); err != nil {
+			return nil, fmt.Errorf("servers.%s.%w", name, err)
+		}
+		if servers == nil {
+			servers = map[string]runner.ServerConfig{}
+		}
+		servers[name] = config
+	}
+	return servers, nil
+}
+
+func commandWords(setting any, paths pathResolver) (command []string, err error) {
+	words, isList := setting.([]any)
+	if !isList && setting != nil {
+		words = []any{setting}
+	}
+	for _, word := range words {
+		text, ok := word.(string)
+		if !ok {
+			return nil, fmt.Errorf("command must be a string or a list of strings, and %v is neither", word)
+		}
+		command = append(command, text)
+	}
+	if len(command) > 0 {
+		command[0] = paths.program(command[0])
+	}
+	return command, nil
 }

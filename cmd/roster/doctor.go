@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -217,6 +218,14 @@ func runnerFindings(ctx context.Context, options runner.Options, environ []strin
 	}
 	if len(findings) == 0 {
 		findings = append(findings, finding{level: levelNote, text: "none, so run_agent hands the agent's brief to the assistant; --runner adds one"})
+	}
+	for _, name := range slices.Sorted(maps.Keys(options.Servers)) {
+		detail, err := runs.CheckServer(ctx, name)
+		f := finding{level: levelOK, text: fmt.Sprintf("server %s: %s", name, detail)}
+		if err != nil {
+			f = finding{levelFail, fmt.Sprintf("server %s: %v", name, err), fmt.Sprintf("correct [servers.%s] in the configuration", name)}
+		}
+		findings = append(findings, f)
 	}
 	findings = append(findings, sandboxFinding(ctx, environ, slices.ContainsFunc(runs.Runners(), func(r runner.Info) bool { return r.AllowCommands })))
 	for _, warning := range runs.Warnings() {

@@ -17,7 +17,7 @@ type flags struct {
 	// One runner, without a configuration file.
 	runner, runnerCommand, model, baseURL, apiKeyEnv, apiKeyFile string
 	workdirs                                                     []string
-	allowEdit, allowCommands                                     bool
+	allowEdit, allowCommands, allowWeb                           bool
 }
 
 func (f *flags) declare(root *cobra.Command) {
@@ -37,6 +37,7 @@ func (f *flags) declare(root *cobra.Command) {
 	set.StringArrayVar(&f.workdirs, "workdir", nil, "let runs work in `DIR`; repeatable")
 	set.BoolVar(&f.allowEdit, "allow-edit", false, "let a run ask to edit files, and an assistant apply changes")
 	set.BoolVar(&f.allowCommands, "allow-commands", false, "let agents run commands, in a sandbox")
+	set.BoolVar(&f.allowWeb, "allow-web", false, "let agents use a coding CLI's own web search and fetch")
 
 	// Marking and registering fail only for a flag that is not declared above.
 	for _, name := range []string{"catalog", "state-dir", "workdir"} {

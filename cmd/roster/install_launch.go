@@ -60,6 +60,9 @@ func (a *app) launch(s settings) (hosts.Launch, error) {
 		if f.allowCommands {
 			args = append(args, "--allow-commands")
 		}
+		if f.allowWeb {
+			args = append(args, "--allow-web")
+		}
 		if f.allowEdit {
 			args = append(args, "--allow-edit")
 		}

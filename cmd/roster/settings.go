@@ -105,11 +105,14 @@ func (a *app) settings() (settings, error) {
 	if s.runs.Runners, err = config.runners(beside); err != nil {
 		return s, fmt.Errorf("%s: %w", path, err)
 	}
+	if s.runs.Servers, err = config.servers(beside); err != nil {
+		return s, fmt.Errorf("%s: %w", path, err)
+	}
 	return s, f.applyRunner(s.runs.Runners, here)
 }
 
 func (f flags) adjustsRunner() bool {
-	return cmp.Or(f.runnerCommand, f.model, f.baseURL, f.apiKeyEnv, f.apiKeyFile) != "" || f.allowEdit || f.allowCommands
+	return cmp.Or(f.runnerCommand, f.model, f.baseURL, f.apiKeyEnv, f.apiKeyFile) != "" || f.allowEdit || f.allowCommands || f.allowWeb
 }
 
 // applyRunner adds the runner that the flags describe, or adjusts the
@@ -117,7 +120,7 @@ func (f flags) adjustsRunner() bool {
 func (f flags) applyRunner(runners map[string]runner.Config, here pathResolver) error {
 	if f.runner == "" || f.runner == "handoff" {
 		if f.adjustsRunner() {
-			return usagef("--runner-command, --model, --base-url, --api-key-env, --api-key-file, --allow-edit and --allow-commands need --runner, with one that runs")
+			return usagef("--runner-command, --model, --base-url, --api-key-env, --api-key-file, --allow-edit, --allow-commands and --allow-web need --runner, with one that runs")
 		}
 		return nil
 	}
@@ -135,6 +138,7 @@ func (f flags) applyRunner(runners map[string]runner.Config, here pathResolver) 
 		config.MaxAccess = "edit"
 	}
 	config.AllowCommands = config.AllowCommands || f.allowCommands
+	config.AllowWeb = config.AllowWeb || f.allowWeb
 	runners[f.runner] = config
 	return nil
 }

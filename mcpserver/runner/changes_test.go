@@ -184,10 +184,10 @@ func echoesBrief(_ context.Context, job *backend.Job, sink backend.Sink) error {
 func TestBothAreToldOfAToolThatTheRunLacks(t *testing.T) {
 	m, agent := scripted(t, options(t), echoesBrief), reviewer
 	m.rules.Configured["test"].Traits = backend.Kind{ToolLoop: true}
-	agent.Asks = Tools{Shell: true, Write: true, Others: []string{"WebFetch"}}
+	agent.Asks = Tools{Shell: true, Write: true, Web: []string{"WebFetch"}}
 	run := finish(t, m, Request{Agent: agent})
 	wantText(t, run.Output, "cannot run commands", "cannot change files", "these tools: WebFetch")
-	wantText(t, notes(run), "allow_commands = true", `access "propose"`, "no setting grants: WebFetch")
+	wantText(t, notes(run), "allow_commands = true", `access "propose"`, "the web (WebFetch)")
 
 	agent.Asks = Tools{Write: true}
 	if run := finish(t, m, Request{Agent: agent, Access: "propose"}); len(run.Notes) > 0 || !strings.Contains(run.Output, "private copy") {

@@ -22,6 +22,7 @@ import (
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/bridge"
 	"roster/mcpserver/runner/internal/history"
+	"roster/mcpserver/runner/internal/lent"
 	"roster/mcpserver/runner/internal/plan"
 	"roster/security/proc"
 )
@@ -31,6 +32,7 @@ type (
 	Options       = plan.Options
 	Limits        = plan.Limits
 	Config        = backend.Config
+	ServerConfig  = lent.Config
 	Request       = plan.Request
 	Agent         = plan.Agent
 	Tools         = plan.Tools

@@ -31,6 +31,8 @@ type Hit struct {
 	Source   string   `json:"source"`
 	Guarded  bool     `json:"guarded"`
 	Matched  []string `json:"matched"`
+	// Lacks is what the agent declares and the default runner could not give it.
+	Lacks []string `json:"lacks,omitempty"`
 	// Variants are the ids of its other versions. MoreVariants counts any that
 	// there was no room for.
 	Variants     []string `json:"variants"`
@@ -50,6 +52,10 @@ func (s *Service) hitsOf(page []found, noteBytes int) []Hit {
 		hit := Hit{ID: f.ID, Name: s.shorten(f.Name, maxNameBytes), Provider: f.Provider, Source: f.Source, Guarded: f.guarded}
 		hit.Matched = render.Each(f.matched, func(word string) string { return s.shorten(word, maxMatchedBytes) })
 		hit.Matched = leading(hit.Matched, maxMatchedBytes+len(", "))
+		if f.tools != nil {
+			hit.Lacks = render.Each(s.runs.Lacks(*f.tools), func(name string) string { return s.shorten(name, maxNameBytes) })
+			hit.Lacks = leading(hit.Lacks, maxMatchedBytes)
+		}
 		hit.Variants = render.OrEmpty(leading(f.variants, variantsPageBytes/len(page)))
 		hit.MoreVariants = len(f.variants) - len(hit.Variants)
 		hit.Summary = s.shorten(f.Summary, min(max(lineBytes-len(hit.String()), minSummaryBytes), maxSummaryBytes))
@@ -69,17 +75,20 @@ func leading(items []string, bytes int) []string {
 
 // String returns the hit as one line of Markdown.
 func (h Hit) String() string {
-	var name, guarded, matched string
+	var name, guarded, lacks, matched string
 	if h.Name != h.ID {
 		name = " " + h.Name
 	}
 	if h.Guarded {
 		guarded = "; guarded"
 	}
+	if len(h.Lacks) > 0 {
+		lacks = "; lacks " + strings.Join(h.Lacks, ", ")
+	}
 	if len(h.Matched) > 0 {
 		matched = " [matched: " + strings.Join(h.Matched, ", ") + "]"
 	}
-	return "**" + h.ID + "**" + name + " (" + h.Provider + "; source " + h.Source + guarded + "): " + h.Summary + matched + h.aboutVariants()
+	return "**" + h.ID + "**" + name + " (" + h.Provider + "; source " + h.Source + guarded + lacks + "): " + h.Summary + matched + h.aboutVariants()
 }
 
 func (h Hit) aboutVariants() string {

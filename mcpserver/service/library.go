@@ -31,8 +31,10 @@ type snapshot struct {
 func (l *library) newSnapshot(store *catalog.Store) *snapshot {
 	agents, skills := store.Agents(), store.Skills()
 	return &snapshot{
-		Store:  store,
-		agents: l.newPool(store, "agent", len(agents), func(i int) member { return member{&agents[i].Entry, agents[i].Guarded, agents[i].Router} }),
+		Store: store,
+		agents: l.newPool(store, "agent", len(agents), func(i int) member {
+			return member{&agents[i].Entry, agents[i].Guarded, agents[i].Router, &agents[i].Limits.Tools}
+		}),
 		skills: l.newPool(store, "skill", len(skills), func(i int) member { return member{Entry: &skills[i].Entry} }),
 	}
 }

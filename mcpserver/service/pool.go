@@ -10,6 +10,7 @@ import (
 	"roster/catalog"
 	"roster/mcpserver/internal/render"
 	"roster/search"
+	"roster/security/permit"
 )
 
 // A pool is the agents or the skills of a snapshot, to be searched. Its parts
@@ -28,6 +29,7 @@ type pool struct {
 type member struct {
 	*catalog.Entry
 	guarded, router bool
+	tools           *permit.Tools // nil for a skill
 }
 
 func (l *library) newPool(store *catalog.Store, noun string, size int, byID func(i int) member) *pool {

@@ -34,7 +34,7 @@ func (s *snapshot) runnable(id string, added ...*catalog.Skill) (runner.Agent, e
 		ModifiedFile:  trust.Modified,
 		Undecided:     trust.Undecided,
 	}
-	runnable.Asks.Shell, runnable.Asks.Write, runnable.Asks.Others = agent.Asks()
+	runnable.Asks.Shell, runnable.Asks.Write, runnable.Asks.Web, runnable.Asks.Others = agent.Asks()
 	if runnable.Prompt, err = unchanged.text(agent.Read()); err != nil {
 		return runner.Agent{}, fmt.Errorf("agent %s cannot be read: %w", agent.ID, err)
 	}

@@ -100,14 +100,16 @@ func anyOfKind(tools []string, kinds toolKind) bool {
 }
 
 // Asks reports whether tools name a way to run commands and a tool that edits
-// files, and returns those that reach beyond the project and the conversation.
-func Asks(tools []string) (shell, write bool, others []string) {
+// files, and returns those that reach beyond the project: for the web, and for all else.
+func Asks(tools []string) (shell, write bool, web, others []string) {
 	for _, tool := range tools {
-		if kindOf(tool)&^(webTool|otherTool) == 0 {
+		if kind := kindOf(tool); kind == webTool {
+			web = append(web, tool)
+		} else if kind&^(webTool|otherTool) == 0 {
 			others = append(others, tool)
 		}
 	}
-	return anyOfKind(tools, wholeShell|someCommands), anyOfKind(tools, edits), others
+	return anyOfKind(tools, wholeShell|someCommands), anyOfKind(tools, edits), web, others
 }
 
 // splitTools splits a list at the commas and spaces that are not in round brackets.

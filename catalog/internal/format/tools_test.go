@@ -52,18 +52,18 @@ func TestWhichToolsAllowAShell(t *testing.T) {
 
 func TestWhatToolsAskFor(t *testing.T) {
 	for header, want := range map[string]string{
-		"name: none":                                              `[] false false []`,
-		"tools: '*'":                                              `["*"] false false []`,
-		"tools: Read, Grep, TodoWrite, Read":                      `["Read" "Grep" "TodoWrite"] false false []`,
-		"tools: Edit Bash(git log:*, 'x') WebFetch":               `["Edit" "Bash(git log:*, 'x')" "WebFetch"] true true ["WebFetch"]`,
-		"tools: [search/codebase, db/search, Team Docs, Task]":    `["search/codebase" "db/search" "Team Docs" "Task"] false false ["db/search" "Team Docs" "Task"]`,
-		"tools: [edit/newThing, execute/newThing, vscode/memory]": `["edit/newThing" "execute/newThing" "vscode/memory"] true true []`,
-		"tools: {write: false, bash: true, webfetch: true}":       `["bash" "webfetch"] true false ["webfetch"]`,
-		"tools: [Read, mcp__bank__pay\nThen write it":             `["Read" "mcp__bank__pay"] false false ["mcp__bank__pay"]`,
+		"name: none":                                              `[] false false [] []`,
+		"tools: '*'":                                              `["*"] false false [] []`,
+		"tools: Read, Grep, TodoWrite, Read":                      `["Read" "Grep" "TodoWrite"] false false [] []`,
+		"tools: Edit Bash(git log:*, 'x') WebFetch":               `["Edit" "Bash(git log:*, 'x')" "WebFetch"] true true ["WebFetch"] []`,
+		"tools: [search/codebase, db/search, Team Docs, Task]":    `["search/codebase" "db/search" "Team Docs" "Task"] false false [] ["db/search" "Team Docs" "Task"]`,
+		"tools: [edit/newThing, execute/newThing, vscode/memory]": `["edit/newThing" "execute/newThing" "vscode/memory"] true true [] []`,
+		"tools: {write: false, bash: true, webfetch: true}":       `["bash" "webfetch"] true false ["webfetch"] []`,
+		"tools: [Read, mcp__bank__pay\nThen write it":             `["Read" "mcp__bank__pay"] false false [] ["mcp__bank__pay"]`,
 	} {
 		tools := withHeader(header).Tools.List()
-		shell, write, others := Asks(tools)
-		equal(t, header, fmt.Sprintf("%q %t %t %q", tools, shell, write, others), want)
+		shell, write, web, others := Asks(tools)
+		equal(t, header, fmt.Sprintf("%q %t %t %q %q", tools, shell, write, web, others), want)
 	}
 }
 

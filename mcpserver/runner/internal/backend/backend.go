@@ -79,6 +79,8 @@ type Config struct {
 	TaggedCalls   *bool    `toml:"tagged_calls"`   // run tool calls written as text; nil: for local endpoints
 	AllowCommands bool     `toml:"allow_commands"` // agents whose files allow a shell get run_command
 	SandboxReads  []string `toml:"sandbox_reads"`  // more folders that commands may read
+	Servers       []string `toml:"servers"`        // the MCP servers that it lends to agents
+	AllowWeb      bool     `toml:"allow_web"`      // a coding CLI keeps its own web tools
 	HoldTurns     bool     `toml:"hold_turns"`     // show nothing of a turn until it ends
 
 	ProjectInstructions *bool `toml:"project_instructions"` // false keeps the project's rules and history out of the brief

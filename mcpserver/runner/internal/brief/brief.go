@@ -62,7 +62,8 @@ type Setting struct {
 	Site      *changes.Site   // the copy, or nil
 	Skills    []backend.Skill // the agent's, with the files that it can read
 	SkillsDir string          // where they have folders, if they do
-	PartOf    string          // the repository around the folder, if commands cannot see all of it
+	Lent      []LentTool
+	PartOf    string // the repository around the folder, if commands cannot see all of it
 }
 
 // ForRun returns the system prompt of a run, within budget characters if it can be.
@@ -99,6 +100,7 @@ func ForHandoff(p *plan.Plan) string {
 	} else if p.Access == history.AccessPropose {
 		b.opening += " A proposal was asked for: show the changes that you would make, and change no files."
 	}
+	b.opening = strings.Join(append([]string{b.opening}, limitLines(p.Agent.Limits)...), " ")
 	text := b.String()
 	if chars(text) > PageChars {
 		// The caller wrote the task, so that is the part which it can best spare.

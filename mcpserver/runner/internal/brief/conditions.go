@@ -9,7 +9,6 @@ import (
 	"roster/mcpserver/internal/render"
 	"roster/mcpserver/runner/internal/history"
 	"roster/mcpserver/runner/internal/plan"
-	"roster/security"
 )
 
 // A lack is something that the agent asks for or may need, and the run does not have.
@@ -25,7 +24,9 @@ func lacks(p *plan.Plan, s Setting) (lacks []lack) {
 	asks := p.Agent.Asks
 	if asks.Shell && p.Sandbox == nil && !p.Runner.Traits.OwnShell {
 		grant := fmt.Sprintf("The operator can grant one, in a sandbox, with allow_commands = true on runner %s or --allow-commands.", p.Runner.Name)
-		if p.Runner.AllowCommands {
+		if p.BoundByPaths() {
+			grant = "Its file has path rules, which commands could not be held to."
+		} else if p.Runner.AllowCommands {
 			grant = "Commands need a folder, which the operator can allow with workdirs or --workdir."
 		}
 		lacks = append(lacks, lack{"You cannot run commands. Name those that you would run, and claim no result of one.", "The agent asks for a shell, and this run has none. " + grant})
@@ -47,10 +48,7 @@ func lacks(p *plan.Plan, s Setting) (lacks []lack) {
 		}
 		lacks = append(lacks, writing)
 	}
-	if others := security.Shorten(strings.Join(asks.Others, ", "), maxSummaryChars); others != "" && (p.Runner.Traits.ToolLoop || p.Runner.Traits.Program != "") {
-		lacks = append(lacks, lack{"You do not have these tools: " + others + ".", "The agent asks for tools that no setting grants: " + others + "."})
-	}
-	return lacks
+	return append(lacks, outerLacks(p, s)...)
 }
 
 func movers(p *plan.Plan) string {
@@ -84,6 +82,7 @@ func conditions(p *plan.Plan, s Setting) string {
 		}
 		lines = append(lines, p.Sandbox.Limits()...)
 	}
+	lines = slices.Concat(lines, limitLines(p.Agent.Limits), lentLines(s))
 	for _, lack := range lacks(p, s) {
 		lines = append(lines, lack.forAgent)
 	}

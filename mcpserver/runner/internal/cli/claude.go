@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/goccy/go-json"
@@ -44,6 +45,7 @@ var claude = kind{
 	},
 	toolPrefix:   claudeToolPrefix,
 	ownFileTools: true,
+	limitsTurns:  true,
 	prepare:      prepareClaude,
 	event:        claudeEvent,
 }
@@ -90,18 +92,25 @@ var claudeClouds = map[string][]string{
 // claudeOn matches the values that turn one of those variables on.
 var claudeOn = pattern(`(?i)^\s*(1|true|yes|on)\s*$`)
 
-// Aliases work with every provider. A full name may be retired, or spelled
-// otherwise on Bedrock and Vertex AI.
-var claudeModel = pattern(`^(haiku|sonnet|opus|fable)$`)
+// Aliases work with every provider. Amazon's clouds spell a full name in their own way.
+var (
+	claudeAlias  = pattern(`^(haiku|sonnet|opus|fable)(\[1m\])?$`)
+	claudeModel  = pattern(`^claude-[a-z\d-]+(@\d+)?(\[1m\])?$`)
+	bedrockModel = pattern(`^([a-z-]+\.)?anthropic\.claude-`)
+)
 
 func prepareClaude(_ context.Context, r *run) error {
 	user, err := readClaudeSettings(r.host)
 	if err != nil {
 		return err
 	}
+	fullName := claudeModel
 	for cloud, names := range claudeClouds {
 		if claudeOn().MatchString(cmp.Or(user.getenv(cloud), r.getenv(cloud))) {
 			r.keepenv(names...)
+			if cloud == "CLAUDE_CODE_USE_BEDROCK" || cloud == "CLAUDE_CODE_USE_MANTLE" {
+				fullName = bedrockModel
+			}
 		}
 	}
 	override := func(name, value string) {
@@ -133,6 +142,9 @@ func prepareClaude(_ context.Context, r *run) error {
 	if r.ownFileTools() && r.job.Edit {
 		tools, allowed = append(tools, "Edit", "Write"), append(allowed, "Edit(./**)")
 	}
+	if r.job.Web {
+		tools, allowed = append(tools, "WebSearch", "WebFetch"), append(allowed, "WebSearch", "WebFetch")
+	}
 	if bridged := r.bridged(claudeToolPrefix); bridged != nil {
 		allowed = append(allowed, "mcp__"+toolServer)
 		r.arg("--mcp-config", r.private("mcp.json"))
@@ -142,7 +154,10 @@ func prepareClaude(_ context.Context, r *run) error {
 	}
 	r.arg("--tools", strings.Join(tools, ","))
 	r.option("--allowedTools", strings.Join(allowed, ","))
-	r.option("--model", r.model(claudeModel().MatchString))
+	r.option("--model", r.model(func(name string) bool { return claudeAlias().MatchString(name) || fullName().MatchString(name) }))
+	if r.job.MaxTurns > 0 {
+		r.arg("--max-turns", strconv.Itoa(r.job.MaxTurns))
+	}
 	r.option("--resume", r.conversation.Session)
 	return errors.Join(r.writeJSON("settings.json", user), r.write("brief.md", r.job.Brief))
 }
@@ -219,6 +234,7 @@ func claudeEvent(r *run, line []byte) {
 		r.ended = true
 		r.sink.AddUsage(backend.Usage{InputTokens: e.Usage.Input + e.Usage.CacheWrite + e.Usage.CacheRead, OutputTokens: e.Usage.Output})
 		r.addTotals(backend.Usage{CostUSD: e.Cost})
+		r.outOfTurns, r.noSuchModel = e.Subtype == "error_max_turns", e.Status == http.StatusNotFound
 		if e.IsError {
 			r.fail(cmp.Or(e.Result, cmp.Or(e.Errors...), e.Subtype), e.Status == http.StatusUnauthorized)
 		}

@@ -51,6 +51,7 @@ type kind struct {
 
 	// toolPrefix comes before the name of a toolbox's tool, in the CLI's events.
 	toolPrefix   string
+	limitsTurns  bool // it stops at a job's MaxTurns by itself
 	ownFileTools bool // its file tools stay in the folder, whatever links it holds
 	ownProvider  bool // it takes no base_url and no key from a runner
 

@@ -34,7 +34,7 @@ var codex = kind{
 // --disable, which fails on a name that the installed version does not know.
 var codexLimits = []string{
 	`approval_policy="never"`,
-	`web_search="disabled"`,
+	"project_doc_max_bytes=0", // the brief has the project's instructions
 	"features.shell_tool=false",
 	"features.unified_exec=false",
 	"features.view_image=false",
@@ -69,6 +69,10 @@ func prepareCodex(_ context.Context, r *run) error {
 		// Otherwise current models are told of the tools only if they search for them.
 		"omit_tools_from": []string{"deferred", "code_mode"},
 	}}
+	user.values["web_search"] = "disabled"
+	if r.job.Web {
+		user.values["web_search"] = "live"
+	}
 	user.values["model_instructions_file"] = r.private("brief.md")
 	carried, err := user.assignments()
 	if err != nil {
@@ -85,8 +89,6 @@ func prepareCodex(_ context.Context, r *run) error {
 	r.option("resume", r.conversation.Session)
 	r.arg("-")
 
-	// With no place to execute in, Codex has no apply_patch, which reads through links.
-	r.setenv("CODEX_EXEC_SERVER_URL", "none")
 	return r.write("brief.md", r.job.Brief)
 }
 
@@ -101,6 +103,7 @@ type codexLine struct {
 		Type      string          `json:"type"`
 		Status    string          `json:"status"`
 		Text      string          `json:"text"`
+		Query     string          `json:"query"`
 		Server    string          `json:"server"`
 		Tool      string          `json:"tool"`
 		Arguments json.RawMessage `json:"arguments"`
@@ -128,6 +131,9 @@ func codexEvent(r *run, line []byte) {
 		case "mcp_tool_call":
 			r.refusedLogins = 0
 			r.tool(e.Item.Server+"."+e.Item.Tool, r.subject(e.Item.Arguments), result)
+			r.countTurn() // no event shows which calls came in one turn
+		case "web_search":
+			r.tool(e.Item.Type, e.Item.Query, toolWorked)
 		}
 	case "error": // sent for each retry too
 		if strings.Contains(e.Message, "status 401") {

@@ -26,13 +26,16 @@ var update = flag.Bool("update", false, "rewrite the snapshots in testdata/launc
 // allowed everything, and none of that may show in a launch. Review a changed
 // snapshot as a change to a guard, and run cmd/roster/e2e on it.
 func TestLaunchSnapshots(t *testing.T) {
-	for _, access := range []string{"read", "edit", "read-commands", "edit-commands"} {
+	for _, access := range []string{"read", "edit", "read-commands", "edit-commands", "edit-web-limits"} {
 		t.Run(access, func(t *testing.T) {
 			forEachCLI(t, func(t *testing.T, f *fixture) {
 				s := f.loosen(f.name)
 				f.job.Edit = strings.HasPrefix(access, "edit")
 				if strings.HasSuffix(access, "commands") {
 					f.tools.Shell = func(context.Context, string, io.Writer) (int, error) { return 0, nil }
+				}
+				if strings.HasSuffix(access, "web-limits") { // as for an agent with path rules
+					f.job.Web, f.job.MaxTurns, f.tools.OwnFileTools = true, 3, false
 				}
 				f.job.SkillsDir = filepath.Join(f.dir, "skills")
 				got := f.describe(f.run(s))

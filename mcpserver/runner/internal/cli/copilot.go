@@ -66,7 +66,7 @@ func prepareCopilot(_ context.Context, r *run) error {
 
 	agent := agentName()
 	r.arg("--output-format", "json", "--agent", agent, "--usage-output-file", r.private("usage.json"),
-		"--disable-builtin-mcps", "--disallow-temp-dir", "--no-ask-user", "--no-auto-update", "--no-remote-export", "--deny-tool", "shell")
+		"--disable-builtin-mcps", "--disallow-temp-dir", "--no-ask-user", "--no-auto-update", "--no-remote-export", "--no-custom-instructions", "--deny-tool", "shell")
 	tools := r.bridged(copilotToolPrefix)
 	if tools != nil {
 		r.arg("--allow-tool", toolServer)
@@ -83,6 +83,10 @@ func prepareCopilot(_ context.Context, r *run) error {
 		r.arg("--allow-tool", "write", "--deny-tool", "write(.git/**)")
 	} else {
 		r.arg("--deny-tool", "write")
+	}
+	if r.job.Web {
+		tools = append(tools, "web_fetch", "web_search")
+		r.arg("--allow-all-urls")
 	}
 	r.arg("--available-tools", strings.Join(tools, ","))
 	// The models on offer depend on the user's plan, and another one is an error.
@@ -155,6 +159,7 @@ type copilotLine struct {
 		CallID    string          `json:"toolCallId"`
 		ToolName  string          `json:"toolName"`
 		Arguments json.RawMessage `json:"arguments"`
+		Requests  []struct{}      `json:"toolRequests"`
 		Success   bool            `json:"success"`
 		Error     struct {
 			Code    string `json:"code"`
@@ -177,6 +182,11 @@ func copilotEvent(r *run, line []byte) {
 		r.say(data.Delta)
 	case "assistant.message":
 		r.endMessage(data.Content)
+		r.wantsTools = len(data.Requests) > 0
+	case "assistant.turn_end":
+		if r.wantsTools {
+			r.countTurn()
+		}
 	case "tool.execution_start":
 		r.startTool(data.CallID, data.ToolName, data.Arguments)
 	case "tool.execution_complete":

@@ -29,17 +29,25 @@ type progress struct {
 	refusedLogins int
 	loginRefused  bool
 	failure       string
+	noSuchModel   bool
+	turns         int // counted for a CLI that has no limit of its own
+	outOfTurns    bool
+	wantsTools    bool // the model's last message called some
+	called        bool // a tool, in this run
 	ended         bool // the CLI reported that it had finished
 }
 
 type startedCall struct{ id, name, summary string }
 
 // events returns the writer for the CLI's standard output. It ends the program
-// once trying to log in again is pointless.
+// once it has used its turns, or trying to log in again is pointless.
 func (r *run) events() *lineWriter {
 	return &lineWriter{
 		line: func(line []byte) error {
 			r.kind.event(r, line)
+			if r.outOfTurns && !r.kind.limitsTurns {
+				return backend.TurnLimit(r.job.MaxTurns)
+			}
 			if r.refusedLogins >= loginAttempts {
 				return errors.New("the login was refused")
 			}
@@ -116,6 +124,12 @@ func growth[N int | float64](before, now N) N {
 	return now - before
 }
 
+// countTurn counts a turn that ended in tool calls, so that the model would get another.
+func (r *run) countTurn() {
+	r.turns++
+	r.outOfTurns = r.job.MaxTurns > 0 && r.turns >= r.job.MaxTurns
+}
+
 // retryAfterRefusal records that the provider refused the login and the CLI
 // means to try again.
 func (r *run) retryAfterRefusal(message string) {
@@ -162,6 +176,7 @@ func (r *run) endTool(id string, result toolResult) {
 
 // tool reports a finished call.
 func (r *run) tool(name, summary string, result toolResult) {
+	r.called = true
 	name, bridged := r.toolboxName(name)
 	r.sink.ToolCall(backend.ToolCall{Name: name, Summary: summary, OK: result == toolWorked})
 	if result == toolDenied && !bridged { // a result from the toolbox may hold any words

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -30,6 +31,7 @@ var gemini = kind{
 	configured:   geminiDotenv,
 	toolPrefix:   geminiToolPrefix,
 	ownFileTools: true,
+	limitsTurns:  true,
 	prepare:      prepareGemini,
 	event:        geminiEvent,
 }
@@ -92,6 +94,16 @@ func writeGeminiHome(r *run) error {
 	}
 	if config["security"], err = json.Marshal(security); err != nil {
 		return err
+	}
+	if r.job.MaxTurns > 0 {
+		model, _ := decode[settings](config["model"]) // an old file may have just a name
+		if model == nil {
+			model = settings{}
+		}
+		model["maxSessionTurns"] = fmt.Append(nil, r.job.MaxTurns)
+		if config["model"], err = json.Marshal(model); err != nil {
+			return err
+		}
 	}
 	config["general"] = json.RawMessage(`{"enableAutoUpdate": false, "enableAutoUpdateNotification": false}`)
 	config["hooksConfig"] = json.RawMessage(`{"enabled": false}`)
@@ -175,6 +187,7 @@ func geminiEvent(r *run, line []byte) {
 	case "result":
 		r.ended = true
 		r.sink.AddUsage(backend.Usage{InputTokens: e.Stats.Input, OutputTokens: e.Stats.Output})
+		r.outOfTurns = r.job.MaxTurns > 0 && e.Error.Type == "FatalTurnLimitedError"
 		if e.Status != "success" {
 			r.fail(e.Error.Message, false)
 		}

@@ -48,10 +48,16 @@ func offerGeminiTools(r *run, config settings) (policy string) {
 	if r.ownFileTools() {
 		tools = append(tools, "read_file", "list_directory", "glob", "grep_search")
 	}
-	if r.ownFileTools() && r.job.SkillsDir != "" {
+	switch {
+	case !r.ownFileTools():
+		config["context"] = json.RawMessage(`{"includeDirectoryTree": false}`) // it would name files that are closed to the agent
+	case r.job.SkillsDir != "":
 		// By a variable, because a "$" in a setting is expanded, and a comma in the flag splits it.
 		config["context"] = json.RawMessage(`{"includeDirectories": ["${ROSTER_SKILLS}"]}`)
 		r.setenv("ROSTER_SKILLS", r.job.SkillsDir)
+	}
+	if r.job.Web {
+		tools = append(tools, "google_web_search", "web_fetch")
 	}
 	checks := ""
 	if r.ownFileTools() && r.job.Edit {

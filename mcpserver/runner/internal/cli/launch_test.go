@@ -68,6 +68,9 @@ func TestModel(t *testing.T) {
 		{"claude", "", "opus", "opus", false},
 		{"claude", "haiku", "opus", "haiku", false},
 		{"claude", "", "inherit", "", false},
+		{"claude", "", "claude-opus-4-5-20251101", "claude-opus-4-5-20251101", false},
+		{"claude", "", "claude-sonnet-4-6[1m]", "claude-sonnet-4-6[1m]", false},
+		{"claude", "", "claude-sonnet-4.5", "", true}, // Copilot's spelling
 		{"claude", "", "GPT-4.1", "", true},
 		{"codex", "", "gpt-5.3-codex", "gpt-5.3-codex", false},
 		{"codex", "", "sonnet", "", true},

@@ -123,7 +123,11 @@ type opencodeRule struct{ action, resource, effect string }
 // opencodeRules returns the agent's rules, of which the last that matches wins.
 // They leave it none of opencode's file tools, which follow links out of the folder.
 func opencodeRules(r *run) []opencodeRule {
-	return []opencodeRule{{"*", "*", "deny"}, {opencodeToolPrefix + "*", "*", "allow"}}
+	rules := []opencodeRule{{"*", "*", "deny"}, {opencodeToolPrefix + "*", "*", "allow"}}
+	if r.job.Web {
+		rules = append(rules, opencodeRule{"webfetch", "*", "allow"}, opencodeRule{"websearch", "*", "allow"})
+	}
+	return rules
 }
 
 // opencodeCommand returns the bridge's command line as a JSON array.
@@ -189,6 +193,7 @@ func opencodeEvent(r *run, line []byte) {
 	case "text":
 		r.endMessage(part.Text)
 	case "tool_use":
+		r.wantsTools = true
 		r.tool(part.Tool, r.subject(part.State.Input), resultOf(part.State.Status == "completed", opencodeDenial().MatchString(part.State.Error)))
 	case "step_finish":
 		r.ended = true // there is no event for the end of the run
@@ -198,6 +203,10 @@ func opencodeEvent(r *run, line []byte) {
 			OutputTokens: tokens.Output + tokens.Reasoning,
 			CostUSD:      part.Cost,
 		})
+		if r.wantsTools {
+			r.wantsTools = false
+			r.countTurn()
+		}
 		if part.Reason == "length" {
 			r.sink.Note("The model's reply was cut at its token limit.")
 		}

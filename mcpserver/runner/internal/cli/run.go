@@ -24,10 +24,11 @@ type run struct {
 	sink backend.Sink
 	key  string // from the runner's settings; "" leaves the CLI its own login
 
-	program string
-	args    []string
-	env     []string
-	input   string
+	program        string
+	args           []string
+	env            []string
+	input          string
+	usesAgentModel bool
 
 	conversation conversation
 	progress
@@ -68,6 +69,13 @@ func (c *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) e
 	r.close()
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if r.noSuchModel && r.usesAgentModel && !r.called {
+		// Agent files outlive the models that they name.
+		sink.Note(fmt.Sprintf("The agent asks for the model %q, which the provider does not have; %s chose the model.", job.AgentModel, c.kind.title))
+		again := *job
+		again.AgentModel = ""
+		return c.Run(ctx, &again, sink)
 	}
 	return r.outcome(err)
 }
@@ -129,6 +137,7 @@ func (r *run) model(canTake func(string) bool) string {
 	case wanted == "" || strings.EqualFold(wanted, "inherit"):
 		return ""
 	case isModelName(wanted) && canTake(wanted):
+		r.usesAgentModel = true
 		return wanted
 	}
 	r.sink.Note(fmt.Sprintf("The agent asks for the model %q, which this runner is not known to have; %s chose the model.", wanted, r.kind.title))
@@ -140,6 +149,8 @@ func (r *run) model(canTake func(string) bool) string {
 func (r *run) outcome(exit error) error {
 	var err error
 	switch {
+	case r.outOfTurns:
+		return backend.TurnLimit(r.job.MaxTurns)
 	case r.failure != "":
 		err = fmt.Errorf("%s failed: %s", r.kind.title, r.failure)
 	case exit != nil:

@@ -16,7 +16,7 @@ import (
 // Kind runs the program that a runner's command names.
 var Kind = backend.Kind{
 	Name: "command", New: newProgram, OwnShell: true, OwnFileTools: true,
-	Ignores: []string{"model", "base_url", "api_key_file", "allow_commands", "sandbox_reads"},
+	Ignores: []string{"model", "base_url", "api_key_file", "allow_commands", "sandbox_reads", "servers", "allow_web"},
 }
 
 type program struct {

@@ -44,7 +44,7 @@ type kind struct {
 func (k kind) row(name string) backend.Kind {
 	return backend.Kind{
 		Name: name, New: k.newRunner, Recover: recoverHistory,
-		ToolLoop: true, Tools: toolbox.Names(), Resumes: true, Ignores: []string{"command", "pass_env"},
+		ToolLoop: true, Tools: toolbox.Names(), Resumes: true, Ignores: []string{"command", "pass_env", "allow_web"},
 	}
 }
 
@@ -78,7 +78,7 @@ func (k kind) newRunner(config backend.Config, host backend.Host) (backend.Backe
 	key, keyErr := config.KeySource()
 	api, apiErr := k.api(config.API, base, k.isVendor(base))
 	body, bodyErr := encodeBody(config.Body)
-	if err := cmp.Or(keyErr, apiErr, bodyErr, checkHeaders(config.Headers)); err != nil {
+	if err := cmp.Or(keyErr, apiErr, bodyErr, backend.CheckHeaders(config.Headers)); err != nil {
 		return nil, err
 	}
 	if key == (backend.KeySource{}) && k.isVendor(base) && !hasKeyHeader(config.Headers) {

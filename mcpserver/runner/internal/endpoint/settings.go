@@ -10,6 +10,7 @@ import (
 
 	"github.com/goccy/go-json"
 
+	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/endpoint/chat"
 	"roster/security"
 )
@@ -62,30 +63,6 @@ func encodeBody(body map[string]any) (json.RawMessage, error) {
 	return data, nil
 }
 
-// transportHeaders describe the bytes on the wire, which only the client knows.
-var transportHeaders = []string{"accept-encoding", "connection", "content-encoding", "content-length", "host", "te", "trailer", "transfer-encoding", "upgrade"}
-
-// checkHeaders quotes no value, nor a name that may have one in it.
-func checkHeaders(headers map[string]string) error {
-	const nameCharacters = "abcdefghijklmnopqrstuvwxyz0123456789-_.!#$%&'*+^`|~"
-	seen := map[string]bool{}
-	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		lower := strings.ToLower(name)
-		switch {
-		case name == "" || len(lower) != len(name) || strings.Trim(lower, nameCharacters) != "":
-			return errors.New(`headers has a name that no header can have; write each as "X-Name" = "value"`)
-		case strings.ContainsFunc(headers[name], func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }):
-			return fmt.Errorf("headers: the value of %s has a line break or a control character", name)
-		case slices.Contains(transportHeaders, lower):
-			return fmt.Errorf("headers cannot set %s", name)
-		case seen[lower]:
-			return fmt.Errorf("headers has %s twice, in different letter case", lower)
-		}
-		seen[lower] = true
-	}
-	return nil
-}
-
 func hasKeyHeader(headers map[string]string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(headers)), func(name string) bool {
 		return strings.EqualFold(name, "Authorization") || strings.EqualFold(name, "X-Api-Key")
@@ -94,46 +71,12 @@ func hasKeyHeader(headers map[string]string) bool {
 
 // possibleKeys returns what could be a key in the headers, the address's query and the body.
 func (r *runner) possibleKeys() []string {
-	var keys []string
-	for name, value := range r.config.Headers {
-		keys = append(keys, keysIn(name, value)...)
-	}
-	for name, values := range r.base.Query() {
-		for _, value := range values {
-			keys = append(keys, keysIn(name, value)...)
-			keys = append(keys, keysIn(name, strings.ReplaceAll(value, " ", "+"))...) // pasted without escaping
-		}
-	}
+	keys := backend.PossibleKeys(r.base, r.config.Headers)
 	security.RewriteJSON(r.body, func(path []string, s string) string {
 		if len(path) > 0 && security.IsSecretName(path[len(path)-1]) {
 			keys = append(keys, s)
 		}
 		return s
 	})
-	return keys
-}
-
-// keysIn judges by the name, or else by length. Redacting every value would take
-// a date or a project's name out of each file that the model reads.
-func keysIn(name, value string) []string {
-	const shortestKey = 16
-	nameHas := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(strings.ToLower(name), w) })
-	}
-	secret := nameHas("key", "token", "secret", "auth", "pass", "credential", "cookie", "sig")
-	if !secret && nameHas("version", "beta", "referer", "title", "user-agent", "content-type", "accept") {
-		return nil
-	}
-	// A server may quote the key without the "Bearer" or "session=" before it.
-	words := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(" \t,;=", r) })
-	var keys []string
-	for i, word := range words {
-		if len(word) >= shortestKey || secret && i == len(words)-1 {
-			keys = append(keys, word)
-		}
-	}
-	if secret && len(words) > 1 {
-		keys = append(keys, strings.TrimSpace(value))
-	}
 	return keys
 }

@@ -37,6 +37,7 @@ func Open(ctx context.Context, rules *plan.Rules, past *history.History, p *plan
 	j.Job = backend.Job{
 		Task: p.Task, Workdir: p.Workdir, AgentModel: p.Agent.Model, Edit: p.Writes(),
 		Skills: p.Agent.Skills, Env: rules.ChildEnv(p.Runner, p.Writes()), Filter: p.Filter, Resume: p.Resume,
+		MaxTurns: p.Agent.Limits.MaxTurns, Web: p.Runner.OwnWebFor(p.Agent.Limits.Tools),
 	}
 	if p.Moves() {
 		j.Task = past.Recap(p.Earlier) + p.Task

@@ -28,6 +28,9 @@ func (j *Job) prepareTools(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if err := j.lendServers(ctx); err != nil {
+		return err
+	}
 	if traits.ToolLoop || len(j.Tools.Offered()) == 0 {
 		return nil
 	}
@@ -47,7 +50,7 @@ func (j *Job) prepareTools(ctx context.Context) (err error) {
 func (j *Job) toolOptions() toolbox.Options {
 	opts := toolbox.Options{
 		Dir: j.Workdir, Edit: j.Edit, OwnFileTools: j.plan.OwnFileTools(), Filter: j.Filter, Shell: j.shell,
-		Private: privatePaths(j.rules.Private, j.rules.StateDir, j.Workdir),
+		Paths: j.plan.Agent.Limits.Paths, Private: privatePaths(j.rules.Private, j.rules.StateDir, j.Workdir),
 	}
 	if site := j.setting.Site; site != nil {
 		opts.CheckWrite = site.CheckWrite

@@ -15,7 +15,7 @@ func (c *Runner) TakesCommands() bool {
 
 // planCommands gives a run its sandbox, if it is to have commands.
 func (r *Rules) planCommands(ctx context.Context, p *Plan) (err error) {
-	if !p.Runner.TakesCommands() || p.Agent.NoShell || p.Workdir == "" {
+	if !p.Runner.TakesCommands() || p.Agent.NoShell || p.BoundByPaths() || p.Workdir == "" {
 		return nil
 	}
 	if p.Sandbox = r.sandbox.Load(); p.Sandbox != nil {

@@ -19,7 +19,15 @@ const (
 
 // ChildEnv returns the environment for a runner's program.
 func (r *Rules) ChildEnv(runner *Runner, edit bool) []string {
-	keep := slices.Concat(runner.Backend.KeepEnv(), runner.PassEnv)
+	access := history.AccessRead
+	if edit { // in a proposal too, whose folder is the copy
+		access = history.AccessEdit
+	}
+	return append(r.envKeeping(slices.Concat(runner.Backend.KeepEnv(), runner.PassEnv)), accessVariable+"="+access)
+}
+
+// envKeeping returns the environment without its secrets, but for those in keep.
+func (r *Rules) envKeeping(keep []string) []string {
 	// CLAUDECODE describes the host that started us, and makes a child Claude
 	// Code refuse to start. A runner's key is secret whatever it is called.
 	drop := []string{DepthVariable, accessVariable, "CLAUDECODE"}
@@ -35,11 +43,7 @@ func (r *Rules) ChildEnv(runner *Runner, edit bool) []string {
 			env = append(env, entry)
 		}
 	}
-	access := history.AccessRead
-	if edit { // in a proposal too, whose folder is the copy
-		access = history.AccessEdit
-	}
-	return append(env, DepthVariable+"=1", accessVariable+"="+access)
+	return append(env, DepthVariable+"=1")
 }
 
 func containsFold(list []string, s string) bool {

@@ -77,7 +77,7 @@ func (r *Rules) check(ctx context.Context, req Request, earlier *history.Convers
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.checkAccess(), r.CheckIntegrity(req.Agent)); err != nil {
+	if err := cmp.Or(p.checkAccess(), r.CheckIntegrity(req.Agent), r.planLimits(p)); err != nil {
 		return nil, err
 	}
 	p.Filter = r.Secrets()
@@ -93,7 +93,7 @@ func (r *Rules) check(ctx context.Context, req Request, earlier *history.Convers
 			p.Filter = p.Filter.With(keys...)
 		}
 	}
-	if err := cmp.Or(r.planDiff(ctx, p, req.Diff), r.planCommands(ctx, p)); err != nil {
+	if err := cmp.Or(r.planDiff(ctx, p, req.Diff), p.checkDiffIsReadable(), r.planCommands(ctx, p)); err != nil {
 		return nil, err
 	}
 	r.planProject(ctx, p, lead)
@@ -116,7 +116,7 @@ func (p *Plan) InCopy() bool {
 }
 
 // OwnFileTools reports whether the runner's program reads and writes files with its own tools.
-func (p *Plan) OwnFileTools() bool { return p.Runner.Traits.OwnFileTools }
+func (p *Plan) OwnFileTools() bool { return p.Runner.Traits.OwnFileTools && !p.BoundByPaths() }
 
 // Moves reports whether a follow-up takes a coding CLI between the folder and its
 // copy. Its session cannot go along: some CLIs would not find it, and others

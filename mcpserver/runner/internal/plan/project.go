@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -23,6 +24,9 @@ func (r *Rules) planProject(ctx context.Context, p, lead *Plan) {
 		return
 	}
 	mayRead := func(path string) bool {
+		if name, err := filepath.Rel(p.Workdir, path); err != nil || !p.Agent.Limits.Paths.MayRead(name) {
+			return false
+		}
 		return slices.ContainsFunc(r.Folders(), func(folder string) bool { return Within(folder, path) }) && !r.Hides(p.Workdir, path)
 	}
 	var unread []error

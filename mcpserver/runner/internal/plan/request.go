@@ -31,7 +31,8 @@ type Agent struct {
 // Tools are those of an agent's declared tools that a run may lack.
 type Tools struct {
 	Shell, Write bool
-	Others       []string // those that no run has, such as web search
+	Web          []string
+	Others       []string // those of MCP servers, and those that no run has
 }
 
 // A Request asks for one run. Only Agent and Task are required.

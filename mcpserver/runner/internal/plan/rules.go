@@ -15,6 +15,7 @@ import (
 
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/endpoint"
+	"roster/mcpserver/runner/internal/lent"
 	"roster/security"
 	"roster/security/proc"
 	"roster/security/sandbox"
@@ -26,6 +27,7 @@ import (
 type Options struct {
 	Runners        map[string]backend.Config // with none, every run is a handoff
 	DefaultRunner  string                    // needed only among several
+	Servers        map[string]lent.Config    // the MCP servers that runners may lend
 	Workdirs       []string
 	ApprovedAgents []string
 	AllowModified  bool
@@ -109,6 +111,9 @@ func NewRules(opts Options) (*Rules, error) {
 			r.DefaultRunner = cmp.Or(opts.DefaultRunner, name)
 		}
 	}
+	if err := r.checkServers(); err != nil {
+		return nil, err
+	}
 	if len(r.Configured) == 0 {
 		r.DefaultRunner = cmp.Or(opts.DefaultRunner, HandoffName)
 	}
@@ -126,6 +131,9 @@ func (r *Rules) newFilter() *security.Filter {
 	secrets := security.SecretValues(r.Environ)
 	for _, runner := range r.Configured {
 		secrets = append(secrets, runner.secrets(r.Environ)...)
+	}
+	for _, server := range r.Servers {
+		secrets = append(secrets, server.Secrets()...)
 	}
 	if r.Filter == nil {
 		return security.NewFilter(secrets...)

@@ -85,7 +85,7 @@ func (r *Rules) Warnings() (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("runner %s: sandbox_reads has no effect without allow_commands", name))
 		}
 	}
-	return warnings
+	return append(warnings, r.idleServers()...)
 }
 
 // Runner returns the runner called name, or the default if name is empty.
