@@ -11,8 +11,8 @@ import (
 
 // OpenFolders returns the folders that the user of a server has open: workDir,
 // if it can be a project, or else those that the host names, in environ or
-// as roots. The root, the home folder, a folder above it and the Windows folder
-// never count, since a desktop host starts its servers there.
+// as roots. The root, the home folder, a folder above it and the folders of
+// Windows and its programs never count, since a desktop host starts its servers there.
 func OpenFolders(workDir, home string, environ []string, roots ...string) []string {
 	inside := func(root, path string) bool {
 		root, rootErr := filepath.EvalSymlinks(root)
@@ -20,10 +20,15 @@ func OpenFolders(workDir, home string, environ []string, roots ...string) []stri
 		_, ok := Within(root, path)
 		return ok && rootErr == nil && pathErr == nil && filepath.IsAbs(root) && filepath.IsAbs(path)
 	}
+	local := proc.Getenv(environ, "LOCALAPPDATA")
+	installed := []string{
+		proc.Getenv(environ, "SystemRoot"), proc.Getenv(environ, "ProgramFiles"), filepath.Join(local, "Programs"), filepath.Join(local, "AnthropicClaude"),
+	}
 	unfit := func(dir string) bool {
 		target, err := filepath.EvalSymlinks(dir)
 		info, statErr := os.Stat(dir)
-		return err != nil || statErr != nil || !info.IsDir() || isTop(target) || inside(dir, home) || inside(proc.Getenv(environ, "SystemRoot"), dir)
+		return err != nil || statErr != nil || !info.IsDir() || isTop(target) || inside(dir, home) ||
+			slices.ContainsFunc(installed, func(root string) bool { return inside(root, dir) })
 	}
 	if abs, err := filepath.Abs(workDir); workDir != "" && err == nil && !unfit(abs) {
 		return []string{abs}

@@ -8,7 +8,7 @@ import (
 )
 
 func TestOpenFolders(t *testing.T) {
-	top := folder(t, "home/shop/a", "home/api/a", "home/one, two/a", "windows/system32/a")
+	top := folder(t, "home/shop/a", "home/api/a", "home/one, two/a", "windows/system32/a", "home/local/AnthropicClaude/app-1/a")
 	at := func(names ...string) (paths []string) {
 		for _, name := range names {
 			paths = append(paths, filepath.Join(top, name))
@@ -27,6 +27,7 @@ func TestOpenFolders(t *testing.T) {
 		"a tilde":                    {home, cursor("~/shop"), at("home/shop")},
 		"Claude Code":                {root, "CLAUDE_PROJECT_DIR=" + at("home/shop")[0], at("home/shop")},
 		"the Windows folder":         {at("windows/system32")[0], cursor(at("home/shop")...), at("home/shop")},
+		"a program's own folder":     {at("home/local/AnthropicClaude/app-1")[0], "LOCALAPPDATA=" + at("home/local")[0], nil},
 		"never a project":            {home, cursor(append(at("home", ".", "home/gone", "home/shop/a", "windows"), root)...), nil},
 		"relative":                   {home, cursor("."), nil},
 		"nothing named":              {home, cursor(), nil},

@@ -83,7 +83,7 @@ func (a *app) withheldFindings(host hosts.Host, entry *hosts.Registration, runs 
 		return nil
 	}
 	fix := "log the coding CLI in with its own command, give --api-key-file, or set the variable under env in Roster's entry"
-	if host.CanForward() {
+	if host.CanForward {
 		fix = fmt.Sprintf("run 'roster install %s' again", host.Name)
 	}
 	return []finding{{levelWarn, "the host does not pass on " + strings.Join(names, ", ") + ", so Roster may miss a login, or agents and skills", fix}}

@@ -131,7 +131,7 @@ func (in *installation) entry() (entry hostEntry, err error) {
 		return entry, err
 	}
 	entry.server.ForHost = forHost
-	if in.host.CanForward() {
+	if in.host.CanForward {
 		entry.server.Forward = in.host.Withheld(nil, in.neededVariables(entry.settings.runs))
 	}
 	if in.suggest {

@@ -24,13 +24,17 @@ func TestTheDefaultAnswersLeadToACompletedRun(t *testing.T) {
 		"gemini":    {model.Call{Name: "mcp_roster_run_agent"}, []string{"--skip-trust", "--allowed-tools", "mcp_roster_run_agent"}},
 		"copilot":   {model.Call{Name: "roster-run_agent"}, []string{"--no-auto-update", "--allow-tool", "roster"}},
 		"opencode":  {model.Call{Name: "roster_run_agent"}, []string{"run", "--title", "first"}},
-		"opencode2": {model.Call{Name: "roster_run_agent"}, []string{"run", "--standalone", "--title", "first"}},
+		"opencode2": {model.Call{Name: "execute"}, []string{"run", "--standalone", "--title", "first"}},
 	}
 	forEachCLI(t, func(t *testing.T, b *bench) {
 		program, host := npmTool(t, b.cli.name, b.cli.kind), runAgent[b.cli.name]
 		b.work = filepath.Dir(b.write("work/shop/note.txt", "the note's text\n"))
-		b.cli.logIn(b)
-		b.setenv(b.cli.keyVar + "=" + b.key) // the harder case, since some hosts keep it from their servers
+		if b.cli.name == "copilot" { // which gives no server its provider's variables
+			b.cli.storeLogin(b)
+		} else { // the harder case, since some hosts pass on a key only if asked
+			b.cli.logIn(b)
+			b.setenv(b.cli.keyVar + "=" + b.key)
+		}
 
 		// Only the pinned CLI can be found: the machine's own folders are not on this PATH.
 		install := b.command(rosterBinary(t), "install")
@@ -52,21 +56,27 @@ func TestTheDefaultAnswersLeadToACompletedRun(t *testing.T) {
 			t.Fatalf("%v\n%s", err, shown)
 		}
 
-		const task, answer = "Name the biggest risk.", "The note is too short."
-		host.call.Args = model.Args{"id": "code-reviewer", "task": task}
-		called := false
+		const prompt, answer = "Use Roster to have a specialist look over this project.", "The note is too short."
+		host.call.Args = model.Args{"id": "code-reviewer", "task": "Name the biggest risk."}
+		if host.call.Name == "execute" { // OpenCode 2 has a model call servers from a script
+			host.call.Args = model.Args{"code": "return await tools.roster.run_agent(" + b.encode(host.call.Args) + ")"}
+		}
+		tries := 0
 		b.model.Reply(func(r model.Request) model.Turn {
+			const maxTries = 20 // a host may ask its model while its servers are still starting
 			switch {
 			case r.Side:
 				return model.Say("{}")
-			case called:
+			case !r.Contains(prompt):
 				return model.Say(answer)
+			case r.Contains(answer) || tries == maxTries:
+				return model.Say("Done.")
 			}
-			called = true
+			tries++
 			return model.Turn{Calls: []model.Call{host.call}}
 		})
 		ask := b.command(program, host.args...)
-		ask.Stdin = strings.NewReader("Use Roster to have a specialist look over this project.")
+		ask.Stdin = strings.NewReader(prompt)
 		out, err := ask.CombinedOutput()
 		t.Logf("the host printed:\n%s", out)
 

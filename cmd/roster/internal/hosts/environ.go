@@ -16,8 +16,6 @@ var basicVariables = []string{
 
 func anyVariable(string) bool { return true }
 
-func onlyPath(name string) bool { return strings.EqualFold(name, "PATH") }
-
 // DesktopEnviron returns the environment that a server gets from an application
 // started by its icon: the basic variables of shell, and the system's own PATH.
 func DesktopEnviron(shell []string) []string {
@@ -77,9 +75,6 @@ func (h Host) Withheld(r *Registration, names []string) []string {
 		return r.sets(name) || slices.Contains(basicVariables, name) || h.passes != nil && h.passes(name)
 	})
 }
-
-// CanForward reports whether an entry can ask the host for a variable of the user's shell.
-func (h Host) CanForward() bool { return h.passes != nil }
 
 // Variable returns the first reference in launch that the host would expand,
 // such as ${workspaceFolder}, or "".

@@ -32,6 +32,8 @@ type Host struct {
 	Restart string // a sentence: how to make it read its file again
 	// NoProject is set if it starts servers in a folder that the user did not choose.
 	NoProject bool
+	// CanForward is set if an entry can ask it for a variable that it would keep back.
+	CanForward bool
 	// HookAdvice is what else it takes for a prompt hook to run, after a space.
 	HookAdvice string
 
@@ -92,7 +94,7 @@ func All() []Host {
 			passes:    anyVariable,
 		},
 		{
-			Name: "codex", Title: "Codex", Program: "codex",
+			Name: "codex", Title: "Codex", Program: "codex", CanForward: true,
 			Restart: "Start a new Codex session; /mcp lists its servers.",
 			locate: func(s System) string {
 				return filepath.Join(cmp.Or(s.Getenv("CODEX_HOME"), filepath.Join(s.Home, ".codex")), "config.toml")
@@ -100,10 +102,10 @@ func All() []Host {
 			format:     tomlFormat{},
 			hook:       &promptHook{locate: codexHooksFile, event: "UserPromptSubmit", timeout: 10},
 			HookAdvice: " Codex runs it once you have trusted it in /hooks.",
-			passes:     onlyPath,
+			passes:     func(name string) bool { return strings.EqualFold(name, "PATH") },
 		},
 		{
-			Name: "gemini", Title: "Gemini CLI", Program: "gemini",
+			Name: "gemini", Title: "Gemini CLI", Program: "gemini", CanForward: true,
 			Restart: "Start Gemini CLI again, in a folder that it trusts; /mcp lists its servers.",
 			locate: func(s System) string {
 				return filepath.Join(cmp.Or(s.Getenv("GEMINI_CLI_HOME"), s.Home), ".gemini", "settings.json")
@@ -121,7 +123,9 @@ func All() []Host {
 			},
 			format:    jsonFormat{servers: "mcpServers", typed: true},
 			variables: shellVariable,
-			passes:    onlyPath,
+			passes: func(name string) bool {
+				return !strings.HasPrefix(name, "COPILOT_PROVIDER_") && name != "ANTHROPIC_API_KEY"
+			},
 		},
 		{
 			Name: "opencode", Title: "OpenCode", Program: "opencode",
