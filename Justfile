@@ -32,6 +32,10 @@ test-model:
     go test -exec "$tools/qemu/bin/qemu-execve-aarch64" ./search/meaning/internal/{kernel,bert}
     go test -exec "$tools/qemu/bin/qemu-execve-aarch64" -count=1 -short -v -run RealModel ./search/meaning
 
+# Run a small trained model on llama-server and on Ollama, and score it on ten tasks
+test-local-models *flags:
+    ROSTER_TOOLS=$(.ci/tools llama smol) go test -C cmd/roster/e2e -count=1 -v -timeout 90m -run TrainedModel . -trained "$@"
+
 # Build offline with real Gradle, through its wrapper, in the sandbox
 test-gradle:
     tools=$(.ci/tools sandbox gradle) && ROSTER_TOOLS=$tools ROSTER_TEST_GRADLE=$tools/gradle go test -count=1 -v -timeout 30m -run RealGradle ./security/sandbox
@@ -79,7 +83,7 @@ fuzz time="5m":
 bench *flags:
     ROSTER_TOOLS=$(.ci/tools npm sandbox model onnx) go run -C cmd/roster-bench . "$@"
 
-# Test against real hosts, coding CLIs, MCP clients and llama-server
+# Test against real hosts, coding CLIs, MCP clients, llama-server and Ollama
 e2e *flags:
     ROSTER_TOOLS=$(.ci/tools npm llama sandbox) go test -C cmd/roster/e2e -count=1 -parallel 3 -timeout 20m -v "$@" ./...
 

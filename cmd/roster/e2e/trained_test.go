@@ -56,35 +56,31 @@ func trainedModel(t *testing.T) string {
 }
 
 // The servers keep their default settings, but for a seed, one thread and short replies.
-func startTrainedLlama(t *testing.T) string {
-	return startLlamaWith(t, "--model", trainedModel(t), "--n-predict", "96")
-}
-
-func TestTrainedModelOnLlamaServer(t *testing.T) {
-	wantAnswerFromFile(t, startTrainedLlama(t))
-}
 
 func TestTrainedModelOnOllama(t *testing.T) {
-	wantAnswerFromFile(t, startOllama(t, trainedModel(t), "PARAMETER num_predict 96"))
+	wantAnswerFromFile(newSandbox(t), startOllama(t, trainedModel(t), "PARAMETER num_predict 96"))
 }
 
-func wantAnswerFromFile(t *testing.T, base string) {
-	if r, right := attempt(newSandbox(t), base, smallTasks[0]); !right || len(r.ToolCalls) == 0 {
-		t.Errorf("the run is %+v; want the answer, by way of a tool", r)
+// Only the first task must be right. The score is a measurement.
+func TestTrainedModelOnLlamaServer(t *testing.T) {
+	base, s, score := startLlamaWith(t, "--model", trainedModel(t), "--n-predict", "96"), newSandbox(t), 0
+	if wantAnswerFromFile(s, base) {
+		score++
 	}
-}
-
-// This is a measurement. It fails only if the model can do nothing at all.
-func TestTrainedModelScore(t *testing.T) {
-	base, s, score := startTrainedLlama(t), newSandbox(t), 0
-	for _, task := range smallTasks {
+	for _, task := range smallTasks[1:] {
 		if _, right := attempt(s, base, task); right {
 			score++
 		}
 	}
-	if t.Logf("%d of %d tasks are right", score, len(smallTasks)); score == 0 {
-		t.Fail()
+	t.Logf("%d of %d tasks are right", score, len(smallTasks))
+}
+
+func wantAnswerFromFile(s *sandbox, base string) bool {
+	r, right := attempt(s, base, smallTasks[0])
+	if !right || len(r.ToolCalls) == 0 {
+		s.t.Errorf("the run is %+v; want the answer, by way of a tool", r)
 	}
+	return right
 }
 
 // attempt runs a task from the terminal, on a fresh copy of smallProject.

@@ -72,7 +72,7 @@ func (l *loop) request(messages []chat.Message) chat.Request {
 			req.Tools = append(req.Tools, chat.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema})
 		}
 	case l.runsTextCalls():
-		req.System += "\n\n" + describeTools(l.box.Offered())
+		req.System = withToolsAsText(req.System, l.box.Offered())
 		req.Messages = callsAsText(messages)
 	default:
 		req.System += "\n\nYou have no tools in this run. Answer from what you were given."

@@ -137,6 +137,8 @@ func TestMissingKeyVariable(t *testing.T) {
 	}
 }
 
+type unusedSink struct{ backend.Sink }
+
 // Check connects to nothing, and an address in figures is not looked up.
 func TestNoKeyOverPlainHTTP(t *testing.T) {
 	const public = "http://203.0.113.7/v1"
@@ -160,6 +162,9 @@ func TestNoKeyOverPlainHTTP(t *testing.T) {
 		}
 		if _, err := b.Check(t.Context()); errors.Is(err, cleartext.ErrRefused) != tt.refused {
 			t.Errorf("%+v gave %v", tt.config, err)
+		}
+		if client, err := b.(*runner).newClient(nil, unusedSink{}); err != nil || tt.refused && client.Transport != cleartext.Transport() {
+			t.Errorf("%+v would be sent unguarded (%v)", tt.config, err)
 		}
 	}
 }

@@ -98,7 +98,7 @@ func (r *room) refused(bytes int, e *chat.OverflowError) {
 	case e.Context > 0 && e.Context != r.asked:
 		r.context, r.asked, r.most = e.Context, min(r.asked, e.Context), 0
 		r.guessed = false
-	case !r.known():
+	case !r.known() || r.guessed:
 		r.context, r.guessed = max(1, int(float64(r.tokens(bytes))/unknownExcess)), true
 	}
 	tokens := float64(e.Tokens)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-json"
@@ -63,32 +64,44 @@ func argumentTexts(arguments string) map[string]string {
 	return texts
 }
 
-// describeTools is the part of the prompt that stands in for a request's tools. It
-// teaches the form that most open models were trained on. Its example is no call
-// that could run, since a small model copies it.
-func describeTools(tools []toolbox.Tool) string {
+// withToolsAsText returns a system prompt that stands in for a request's tools. They
+// come first, where a server's cache serves every run. How to call them comes last,
+// in the form that most open models were trained on. Its example is no call that
+// could run, since a small model copies it.
+func withToolsAsText(brief string, tools []toolbox.Tool) string {
 	var b strings.Builder
-	b.WriteString("# Tools\n\nYou have these tools, and can see and change files only by calling them:\n\n<tools>\n")
+	b.WriteString("# Tools\n")
 	for _, t := range tools {
-		fmt.Fprintf(&b, `{"name": %s, "description": %s, "parameters": %s}`+"\n", quote(t.Name), quote(t.Description), t.Schema)
+		describeTool(&b, t)
 	}
-	b.WriteString("</tools>\n\nTo call a tool, reply in exactly this form, with no other text:\n")
+	fmt.Fprintf(&b, "\n%s\n# Calling a tool\n\nYou can see and change files only by calling the tools above. To call one, reply in exactly this form, with no other text:\n", brief)
 	b.WriteString(callText(chat.Call{Name: "tool_name", Arguments: `{"argument_name": "value"}`}))
-	b.WriteString("\nThe result comes in the next message. Never guess what a file says: call a tool first.")
 	return b.String()
+}
+
+// describeTool gives the schema only where a list of arguments cannot say it all.
+func describeTool(b *strings.Builder, t toolbox.Tool) {
+	fmt.Fprintf(b, "\n## %s\n%s\n", t.Name, t.Description)
+	arguments := t.Arguments()
+	if slices.ContainsFunc(arguments, func(a toolbox.Argument) bool { return a.Type == "" || a.Type == "object" || a.Type == "array" }) {
+		fmt.Fprintf(b, "Arguments: %s\n", t.Schema)
+		return
+	}
+	for _, a := range arguments {
+		need := "optional"
+		if a.Required {
+			need = "required"
+		}
+		fmt.Fprintf(b, "- %s (%s, %s): %s\n", a.Name, a.Type, need, a.Description)
+	}
 }
 
 func callText(calls ...chat.Call) string {
 	var list []string
 	for _, c := range calls {
-		list = append(list, fmt.Sprintf(`{"name": %s, "arguments": %s}`, quote(c.Name), c.Arguments))
+		list = append(list, fmt.Sprintf(`{"name": %q, "arguments": %s}`, c.Name, c.Arguments))
 	}
 	return "<tool_call>[" + strings.Join(list, ", ") + "]</tool_call>"
-}
-
-func quote(s string) []byte {
-	quoted, _ := json.MarshalWithOption(s, json.DisableHTMLEscape()) // a string always encodes
-	return quoted
 }
 
 // afterResults keeps a small model from taking a result for a request to call again.

@@ -141,8 +141,8 @@ func TestToolsRejected(t *testing.T) {
 		run := f.run(read, rejection, reply{text: taggedRead}, done)
 		wantRun(t, run, runner.Completed, "Done.", "read_file ok")
 		has(t, run.Notes, "described in the prompt", "HTTP 400: m does not support tools")
-		has(t, f.lastSent(), `\"name\": \"grep\"`, `Result of read_file:\n`, noteText, `<tool_call>[{\"name\": \"read_file\"`)
-		lacks(t, f.lastSent(), `"tools"`, "tool_calls", "tool_use", "function_call", `"role":"tool"`, `\"write_file\"`)
+		has(t, f.lastSent(), "## grep", `Result of read_file:\n`, noteText, `<tool_call>[{\"name\": \"read_file\"`)
+		lacks(t, f.lastSent(), `"tools"`, "tool_calls", "tool_use", "function_call", `"role":"tool"`, "## write_file")
 		lacks(t, f.stored(), markup...)
 
 		run = f.run(read, rejection)
