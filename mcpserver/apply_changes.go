@@ -4,15 +4,16 @@ import (
 	"context"
 
 	"roster/mcpserver/runner"
+	"roster/mcpserver/service"
 )
 
 var applyChangesTool = declaration{
 	name:        "apply_changes",
 	title:       "Apply a run's changes",
-	description: "Make all of a run's changes in the user's folder, merged with their edits since. On a conflict nothing changes. undo_changes takes them back.",
+	description: "Make a run's changes in the user's folder, merged with their edits since. On a conflict nothing changes. A held file goes only if paths names it.",
 	effect:      changesThings,
 }
 
-func (s *Server) applyChanges(ctx context.Context, in runIDInput) (changesOutput, error) {
-	return boundedChanges(s.service.Apply(ctx, in.runID, runner.Assistant))
+func (s *Server) applyChanges(ctx context.Context, in service.Selection) (changesOutput, error) {
+	return boundedChanges(s.service.Apply(ctx, in, runner.Assistant))
 }

@@ -29,7 +29,7 @@ func TestProposeLookApplyUndo(t *testing.T) {
 	writeTree(t, c.workdir, map[string]string{"old.txt": "before\n"})
 	result := c.call("run_agent", object{"id": sqlAgent, "access": "propose", "task": "Tidy up\ndo:write old.txt after docs/key.txt " + fakeToken() + " .vscode/tasks.json {}"})
 	run := decode[runOutput](t, result.Structured)
-	want := []runner.Change{{Path: "docs/key.txt", Status: "added", Added: 1}, {Path: "old.txt", Status: "modified", Added: 1, Removed: 1}}
+	want := []runner.Change{{Path: "docs/key.txt", Status: "added", Added: 1, State: "proposed"}, {Path: "old.txt", Status: "modified", Added: 1, Removed: 1, State: "proposed"}}
 	if !slices.Equal(run.Changes, want) || run.ChangesState != "proposed" || run.Access != "propose" || filepath.Base(run.Workdir) != filepath.Base(c.workdir) {
 		t.Fatalf("the run is %+v", run)
 	}

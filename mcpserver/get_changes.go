@@ -55,7 +55,7 @@ func (out changesOutput) markdown() string {
 	d.Field("run_id", out.RunID)
 	d.Field("workdir", out.Workdir)
 	d.Field("changes_state", cmp.Or(out.State, "the run changed nothing"))
-	listChanges(&d, out.Changes.Changes)
+	listChanges(&d, out.Changes.Changes, out.State)
 	for _, note := range out.Notes {
 		d.Field("note", note)
 	}
@@ -66,8 +66,8 @@ func (out changesOutput) markdown() string {
 	return d.String() + continuation("get_changes", out.NextOffset)
 }
 
-func listChanges(d *render.Document, changes []runner.Change) {
+func listChanges(d *render.Document, changes []runner.Change, state string) {
 	for _, c := range changes {
-		d.Line("- %s", c)
+		d.Line("- %s", c.Among(state))
 	}
 }

@@ -99,7 +99,7 @@ func (out runOutput) markdown() string {
 		d.Field("usage", spent)
 	}
 	d.Field("changes_state", out.ChangesState)
-	listChanges(&d, out.Changes)
+	listChanges(&d, out.Changes, out.ChangesState)
 	if out.ChangesState == "proposed" {
 		d.Line("- next: the user's files are unchanged so far; get_changes shows the diff, and apply_changes applies it, or says how the user can")
 	}

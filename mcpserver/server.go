@@ -58,8 +58,8 @@ func New(svc *service.Service, version string, log *slog.Logger) *Server {
 	if svc.CanRun() {
 		s.tools = append(s.tools,
 			bind(getChangesTool, (*getChangesInput).params, s.getChanges),
-			bind(applyChangesTool, (*runIDInput).params, s.applyChanges),
-			bind(undoChangesTool, (*runIDInput).params, s.undoChanges))
+			bind(applyChangesTool, (*service.Selection).Params, s.applyChanges),
+			bind(undoChangesTool, (*service.Selection).Params, s.undoChanges))
 	}
 	return s
 }

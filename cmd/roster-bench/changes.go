@@ -115,11 +115,11 @@ func (p *project) round(round int) {
 		}
 	}
 	pair("collect", func() {
-		if found := len(must(p.store.Collect(p.ctx, o.Dir, time.Time{})).Changes()); found != editedFiles {
+		if found := len(must(p.store.Collect(p.ctx, o.Dir)).Changes()); found != editedFiles {
 			check(fmt.Errorf("found %d changes, and %d were made", found, editedFiles))
 		}
 	}, "git", "status", "--porcelain")
-	pair("finish", func() { must(p.store.Finish(p.ctx, o.Dir, time.Time{})) }, "rm", "-r", peerCopy)
+	pair("finish", func() { check(p.store.Finish(p.ctx, o.Dir)) }, "rm", "-r", peerCopy)
 }
 
 func (p *project) time(step string, do func()) {

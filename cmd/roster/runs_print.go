@@ -90,13 +90,20 @@ func (a *app) printChanges(out io.Writer, id string, changes []runner.Change, st
 	if len(changes) == 0 {
 		return
 	}
-	fmt.Fprintf(out, "%s %s:\n", countOf(len(changes), "change"), state)
+	heading := countOf(len(changes), "change") + " " + state
+	if state == "mixed" {
+		heading = countOf(len(changes), "change") + ", partly applied"
+	}
+	fmt.Fprintf(out, "%s:\n", heading)
 	for _, change := range changes {
-		fmt.Fprintln(out, " ", change)
+		fmt.Fprintln(out, " ", change.Among(state))
 	}
 	next := fmt.Sprintf("See them with `%s`, and make them with `%s`.", a.typed("runs", "diff", id), a.typed("runs", "apply", id))
-	if state == "applied" {
+	switch state {
+	case "applied":
 		next = fmt.Sprintf("`%s` takes them back.", a.typed("runs", "undo", id))
+	case "mixed":
+		next = fmt.Sprintf("`%s` makes more of them, and `%s` takes them back. Name files after the id to choose.", a.typed("runs", "apply", id), a.typed("runs", "undo", id))
 	}
 	fmt.Fprintln(a.stderr, a.styleFor(a.stderr).dim(a.clean(next)))
 }

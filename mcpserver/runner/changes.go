@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"roster/mcpserver/runner/internal/plan"
+	"roster/workspace"
 	"roster/workspace/changes"
 )
 
@@ -29,17 +30,18 @@ const (
 	Person
 )
 
-// Apply makes all of a run's changes in its folder, or none, and returns the run.
-func (m *Manager) Apply(ctx context.Context, id string, asker Asker) (Run, error) {
-	return m.move(ctx, id, asker, "apply", (*changes.Set).Apply)
+// Apply makes a run's changes in its folder, all or none, and returns the run.
+// Paths, if there are any, choose among them.
+func (m *Manager) Apply(ctx context.Context, id string, asker Asker, paths ...string) (Run, error) {
+	return m.move(ctx, id, asker, paths, "apply", (*changes.Set).Apply)
 }
 
-// Undo takes all of them back, or none. They can be applied again.
-func (m *Manager) Undo(ctx context.Context, id string, asker Asker) (Run, error) {
-	return m.move(ctx, id, asker, "undo", (*changes.Set).Undo)
+// Undo takes them back in the same way. They can be applied again.
+func (m *Manager) Undo(ctx context.Context, id string, asker Asker, paths ...string) (Run, error) {
+	return m.move(ctx, id, asker, paths, "undo", (*changes.Set).Undo)
 }
 
-func (m *Manager) move(ctx context.Context, id string, asker Asker, verb string, do func(*changes.Set, context.Context) error) (Run, error) {
+func (m *Manager) move(ctx context.Context, id string, asker Asker, paths []string, verb string, do func(*changes.Set, context.Context, ...string) error) (Run, error) {
 	if m.InsideRun() {
 		return Run{}, fmt.Errorf("a run cannot %s changes (%s is set)", verb, plan.DepthVariable)
 	}
@@ -49,13 +51,41 @@ func (m *Manager) move(ctx context.Context, id string, asker Asker, verb string,
 	}
 	set, err := m.history.Changes(ctx, run)
 	if err == nil && asker == Assistant {
-		err = m.rules.CheckWriting(run, set.Folder(), verb)
+		err = m.rules.CheckWriting(run, set.Folder(), verb, paths)
 	}
 	if err == nil {
-		err = do(set, ctx)
+		err = m.history.Store.Touch(id) // what takes this back is kept for the full time
+	}
+	if err == nil {
+		err = do(set, ctx, paths...)
 	}
 	if err != nil {
 		return run, m.cleanError(err)
 	}
 	return m.Get(id)
+}
+
+// LastInProject returns the latest run in the project that the process stands in, or
+// "". That is the same repository or, outside any, a folder that holds its own.
+func (m *Manager) LastInProject() string {
+	here, _ := workspace.Resolve(m.rules.WorkDir)
+	home, _ := workspace.Resolve(m.rules.HomeDir)
+	repository := func(folder string) string {
+		top := changes.RepositoryTop(folder)
+		if _, holdsHome := workspace.Within(top, home); holdsHome { // one of dotfiles is no project
+			return ""
+		}
+		return top
+	}
+	mine := repository(here)
+	for _, id := range m.IDs() {
+		record, err := m.history.Load(id)
+		if err != nil || record.Workdir == "" {
+			continue
+		}
+		if _, holds := workspace.Within(record.Workdir, here); (holds || mine != "") && repository(record.Workdir) == mine {
+			return id
+		}
+	}
+	return ""
 }

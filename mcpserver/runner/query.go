@@ -25,7 +25,7 @@ func (m *Manager) Wait(ctx context.Context, id string, onOutput func(delta strin
 	if err != nil {
 		return run, err
 	}
-	return m.history.WithChanges(context.WithoutCancel(ctx), run), nil
+	return m.history.WithChanges(run), nil
 }
 
 // wait is Wait, without the run's changes.
@@ -96,9 +96,9 @@ func (m *Manager) Recent(n int) []Run {
 		}
 		if run := m.inMemory(id); run != nil {
 			record, _, _ := run.State()
-			runs = append(runs, m.history.WithChanges(context.Background(), history.RunOf(record, "")))
+			runs = append(runs, m.history.WithChanges(history.RunOf(record, "")))
 		} else if record, err := m.history.Load(id); err == nil {
-			runs = append(runs, m.history.WithChanges(context.Background(), history.RunOf(record, "")))
+			runs = append(runs, m.history.WithChanges(history.RunOf(record, "")))
 		}
 	}
 	return runs

@@ -50,19 +50,19 @@ func (m *Manager) check(ctx context.Context, req Request) (*plan.Plan, error) {
 	if req.ContinueRun == "" {
 		return m.rules.Check(ctx, req, nil)
 	}
-	earlier, err := m.conversation(ctx, req.ContinueRun)
+	earlier, err := m.conversation(req.ContinueRun)
 	if err != nil {
 		return nil, fmt.Errorf("continue_run: %w", err)
 	}
 	return m.rules.Check(ctx, req, &earlier)
 }
 
-func (m *Manager) conversation(ctx context.Context, id string) (history.Conversation, error) {
+func (m *Manager) conversation(id string) (history.Conversation, error) {
 	if run := m.inMemory(id); run != nil {
 		record, _, resume := run.State()
-		return m.history.ConversationOf(ctx, record, resume), nil
+		return m.history.ConversationOf(record, resume), nil
 	}
-	return m.history.Conversation(ctx, id)
+	return m.history.Conversation(id)
 }
 
 func (m *Manager) newRun(parent context.Context, p *plan.Plan) (*admitted, context.Context) {

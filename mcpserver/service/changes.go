@@ -2,13 +2,16 @@ package service
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"strings"
 
 	"roster/mcpserver/internal/params"
 	"roster/mcpserver/internal/render"
 	"roster/mcpserver/runner"
 )
 
-// Changes are what a run added, modified and deleted, and where that stands.
+// Changes are what a run added, modified, renamed and deleted, and where that stands.
 type Changes struct {
 	RunID   string          `json:"run_id"`
 	Workdir string          `json:"workdir"`
@@ -41,12 +44,48 @@ func (s *Service) Changes(ctx context.Context, in ChangesRequest) (Changes, erro
 	return out, err
 }
 
+// A Selection names a run and, optionally, the files and folders of its changes to apply or undo.
+type Selection struct {
+	RunID string
+	Paths []string
+}
+
+// Params declares the selection's arguments.
+func (r *Selection) Params() []params.Param {
+	return []params.Param{RunIDParam(&r.RunID), {Name: "paths", Value: &r.Paths, Kind: params.File, Description: "Only these files or folders, as listed"}}
+}
+
 // Apply is [runner.Manager.Apply].
-func (s *Service) Apply(ctx context.Context, id string, asker runner.Asker) (Changes, error) {
-	return changesOf(s.runs.Apply(ctx, id, asker))
+func (s *Service) Apply(ctx context.Context, in Selection, asker runner.Asker) (Changes, error) {
+	if err := params.Check(in.Params()...); err != nil {
+		return Changes{}, err
+	}
+	return changesOf(s.runs.Apply(ctx, in.RunID, asker, in.Paths...))
 }
 
 // Undo is [runner.Manager.Undo].
-func (s *Service) Undo(ctx context.Context, id string, asker runner.Asker) (Changes, error) {
-	return changesOf(s.runs.Undo(ctx, id, asker))
+func (s *Service) Undo(ctx context.Context, in Selection, asker runner.Asker) (Changes, error) {
+	if err := params.Check(in.Params()...); err != nil {
+		return Changes{}, err
+	}
+	return changesOf(s.runs.Undo(ctx, in.RunID, asker, in.Paths...))
+}
+
+// FindRunToWrite is [Service.FindRun] for an apply or an undo, which never takes
+// "last" for a run of another project.
+func (s *Service) FindRunToWrite(name string) (string, error) {
+	if name != "last" || s.runs.LastInProject() != "" {
+		return s.FindRun(name)
+	}
+	const searched, listed = 50, 5
+	var choices []string
+	for _, run := range s.runs.Recent(searched) {
+		if len(run.Changes) > 0 && len(choices) < listed {
+			choices = append(choices, fmt.Sprintf("\n  %s  %s  %s %s", run.ID, run.Workdir, render.Count(len(run.Changes), "change"), run.ChangesState))
+		}
+	}
+	if len(choices) == 0 {
+		return "", errors.New("there has been no run in this folder's project, and none elsewhere has changes")
+	}
+	return "", fmt.Errorf(`"last" is the latest run in this folder's project, which has had none. Go to the project, or give a run's id:%s`, strings.Join(choices, ""))
 }

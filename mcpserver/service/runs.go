@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,7 +53,7 @@ func (s *Service) Runs(n int) []RunSummary {
 func (s *Service) CanRun() bool { return len(s.runs.Runners()) > 0 }
 
 // FindRun returns the id of the run that a person means by "last", or by the
-// start of an id.
+// start of an id. The last is that of the current folder's project, if it has one.
 func (s *Service) FindRun(name string) (string, error) {
 	if err := params.Check(RunIDParam(&name)); err != nil {
 		return "", err
@@ -66,10 +67,12 @@ func (s *Service) FindRun(name string) (string, error) {
 	case len(ids) > 1 && name != "last":
 		return "", fmt.Errorf("%d runs' ids start with %s, such as %s and %s; give more of it", len(ids), params.Quote(name), ids[0], ids[1])
 	}
-	if run, _ := s.runs.Get(ids[0]); name == "last" && run.ReviewID != "" {
-		return run.ReviewID, nil
+	if name != "last" {
+		return ids[0], nil
 	}
-	return ids[0], nil
+	last := cmp.Or(s.runs.LastInProject(), ids[0])
+	run, _ := s.runs.Get(last)
+	return cmp.Or(run.ReviewID, last), nil
 }
 
 // RunIDParam declares the argument that names a run.

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"roster/workspace/atomicfile"
 )
 
 // A Conflict is a path at which changes cannot be applied or undone.
@@ -27,79 +29,75 @@ func (e *ConflictError) Error() string {
 	return text.String()
 }
 
-// Apply makes all of the changes in the folder, or none. A file that has been
-// changed since is merged; if that fails anywhere, the error is a
-// [*ConflictError]. A set that is applied already, or has no changes, is left alone.
-func (s *Set) Apply(ctx context.Context) error { return s.moveTo(ctx, Applied) }
+// Apply makes the changes at or below paths, or with no paths all of them, in the
+// folder. A change that is held goes only if paths has its own name. Those that are
+// applied already are left alone, and of the rest it makes all or none.
+//
+// A file that has been changed since is merged; if that fails anywhere, the error
+// is a [*ConflictError]. All that an undo needs is on disk before the folder changes.
+func (s *Set) Apply(ctx context.Context, paths ...string) error { return s.moveTo(ctx, Applied, paths) }
 
-// Undo takes back what Apply did, or what an agent did in place, in the same
-// way. Whatever it removes is kept, for Apply to bring back. A set that is not
-// applied is left alone.
-func (s *Set) Undo(ctx context.Context) error { return s.moveTo(ctx, Undone) }
+// Undo takes back what Apply did, in the same way. Whatever it removes is kept,
+// for Apply to bring back.
+func (s *Set) Undo(ctx context.Context, paths ...string) error { return s.moveTo(ctx, Undone, paths) }
 
-func (s *Set) moveTo(ctx context.Context, state State) error {
-	unlock, err := lock(ctx, s.store.Dir, true)
+func (s *Set) moveTo(ctx context.Context, goal State, paths []string) error {
+	unlock, err := s.store.settle(ctx, s.Folder())
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if err := s.store.recoverLocked(ctx, s.Folder()); err != nil {
-		return err
-	}
 	r, err := readRecord(s.dir)
 	if err != nil {
 		return err
 	}
-	if s.record = r; r.State == "" || (r.State == Applied) == (state == Applied) {
-		return nil
+	s.record = r
+	choice, err := r.choose(goal, paths)
+	if err != nil || len(choice.chosen) == 0 {
+		return err
 	}
 	root, err := openFolder(s.Folder())
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	vs, err := openVersions(filepath.Join(s.dir, versionsFile), os.O_RDWR, r.steps(), r.Done)
+	vs, err := openVersions(filepath.Join(s.dir, versionsFile), os.O_RDWR, r.steps())
 	if err != nil {
 		return err
 	}
 	defer vs.Close()
 
 	p, end := newPlan(root, vs), vs.end
-	if err := s.planMove(ctx, p, state); err != nil {
+	if err := s.planMove(ctx, p, choice); err != nil {
 		return errors.Join(err, vs.cutBack(end))
 	}
 	m := newMove(p, strings.ToLower(rand.Text()[:12]), true)
-	next := *r
-	next.State, next.Done, next.Move = state, m.order, m.id
-	if err := s.commit(ctx, m, &next); err != nil {
+	next := choice.after(m)
+	if err := s.commit(ctx, m, next); err != nil {
 		if len(s.store.journalsOn(s.Folder())) == 0 { // nothing refers to what was added
 			_ = vs.cutBack(end)
 		}
 		return err
 	}
-	s.record = &next
+	s.record = next
 	return nil
 }
 
 // planMove makes a plan that has no conflict.
-func (s *Set) planMove(ctx context.Context, p *plan, state State) (err error) {
-	switch r := s.record; {
-	case state == Applied:
-		wanted := r.toApply()
+func (s *Set) planMove(ctx context.Context, p *plan, choice *choice) error {
+	wanted := choice.wanted()
+	var shortcuts []step
+	if choice.goal == Applied {
+		shortcuts = reversed(choice.TakenBack)
 		// What is protected depends on the folder's links, which may be new.
 		guard := s.store.guard(s.Folder(), s.Folder())
-		for _, want := range wanted {
+		for _, want := range stepsOf(wanted) {
 			if why := guard.objection(want); why != "" {
 				p.conflicts[want.path()] = why
 			}
 		}
-		err = p.make(ctx, wanted, reversed(r.Done))
-	case r.Move == "": // the agent worked in place
-		err = p.make(ctx, reversed(r.steps()), nil)
-	default:
-		err = p.make(ctx, reversed(r.Done), nil)
 	}
-	if err != nil || len(p.conflicts) == 0 {
+	if err := p.make(ctx, wanted, shortcuts); err != nil || len(p.conflicts) == 0 {
 		return err
 	}
 	conflicts := new(ConflictError)
@@ -116,14 +114,20 @@ func (s *Set) commit(ctx context.Context, m *move, next *record) error {
 		return err
 	}
 	j := &journal{Format: format, Folder: next.Folder, Set: name(s.dir), Steps: m.order, store: s.store.Dir, id: m.id}
-	if err := writeJSON(j.path(), j, true); err != nil {
+	dir, err := os.OpenRoot(s.dir)
+	if err != nil {
 		return err
 	}
-	path := filepath.Join(s.dir, recordFile)
-	err := func() error {
-		if err := prepareFile(path, true, asJSON(next)); err != nil {
-			return err
-		}
+	defer dir.Close()
+	draft, err := atomicfile.Prepare(dir, recordFile, 0o600, asJSON(next))
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	if err := writeJSON(j.path(), j); err != nil {
+		return err
+	}
+	err = func() error {
 		if err := m.stage(ctx); err != nil {
 			return err
 		}
@@ -133,7 +137,7 @@ func (s *Set) commit(ctx context.Context, m *move, next *record) error {
 		if err := m.swap(); err != nil {
 			return err
 		}
-		return os.Rename(path+newSuffix, path)
+		return draft.Commit()
 	}()
 	if err != nil {
 		taken := slices.DeleteFunc(slices.Clone(m.order), func(s step) bool { return !m.touched[s.path()] })
@@ -142,7 +146,6 @@ func (s *Set) commit(ctx context.Context, m *move, next *record) error {
 		}
 		return err
 	}
-	syncFolder(os.Open(s.dir))
 	_ = os.Remove(j.path()) // or else the next use sees that it is spent
 	return nil
 }

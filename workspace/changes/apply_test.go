@@ -3,6 +3,7 @@ package changes
 import (
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,18 +19,20 @@ func TestKindsOfChange(t *testing.T) {
 		tree, work files
 		want       []string
 	}{
-		"CRLF":            {files{"a": "1\r\n2\r\n"}, files{"a": "1\r\nx\r\n"}, []string{"modified a +1 -1"}},
-		"line ends only":  {files{"a": "1\r\n2\r\n"}, files{"a": "1\n2"}, []string{"modified a +2 -2"}},
-		"like a header":   {files{"a": "-- a\n"}, files{"a": "++ b\n@@ c\n"}, []string{"modified a +2 -1"}},
-		"empty":           {files{"a": "", "b": "x\n"}, files{"a": gone, "b": "", "c": ""}, []string{"deleted a +0 -0", "modified b +0 -1", "added c +0 -0"}},
-		"binary":          {files{"a": "\x00\x01"}, files{"a": "\x00\x02"}, []string{"modified a binary"}},
-		"spaces":          {files{"a b/c d": "x\n"}, files{"a b/c d": "y\n", " é": "x\n"}, []string{"added  é +1 -0", "modified a b/c d +1 -1"}},
-		"newline":         {files{"a\nb": "x\n"}, files{"a\nb": "y\n", `"c\ d`: "x\n"}, []string{`added "c\ d +1 -0`, "modified a\nb +1 -1"}},
-		"case":            {files{"Dir/readme": "x\n"}, files{"Dir": gone, "dir/README": "x\n"}, []string{"deleted Dir/readme +0 -1", "added dir/README +1 -0"}},
-		"file to folder":  {files{"a": "x\n"}, files{"a": gone, "a/b/c": "x\n"}, []string{"deleted a +0 -1", "added a/b/c +1 -0"}},
-		"folder to file":  {files{"a/b/c": "x\n"}, files{"a": "y\n"}, []string{"added a +1 -0", "deleted a/b/c +0 -1"}},
-		"links":           {files{"a": "-> b", "b": "x\n", "c": "-> b"}, files{"a": "-> c", "b": "-> d", "c": "y\n"}, []string{"modified a +1 -1", "modified b +1 -1", "modified c +1 -1"}},
-		"folders emptied": {files{"a/b/c": "x\n", "d": ""}, files{"a": gone}, []string{"deleted a/b/c +0 -1"}},
+		"CRLF":               {files{"a": "1\r\n2\r\n"}, files{"a": "1\r\nx\r\n"}, []string{"modified a +1 -1"}},
+		"line ends only":     {files{"a": "1\r\n2\r\n"}, files{"a": "1\n2"}, []string{"modified a +2 -2"}},
+		"like a header":      {files{"a": "-- a\n"}, files{"a": "++ b\n@@ c\n"}, []string{"modified a +2 -1"}},
+		"empty":              {files{"a": "", "b": "x\n"}, files{"a": gone, "b": "", "c": ""}, []string{"deleted a +0 -0", "modified b +0 -1", "added c +0 -0"}},
+		"binary":             {files{"a": "\x00\x01"}, files{"a": "\x00\x02"}, []string{"modified a binary"}},
+		"spaces":             {files{"a b/c d": "x\n"}, files{"a b/c d": "y\n", " é": "x\n"}, []string{"added  é +1 -0", "modified a b/c d +1 -1"}},
+		"newline":            {files{"a\nb": "x\n"}, files{"a\nb": "y\n", `"c\ d`: "x\n"}, []string{`added "c\ d +1 -0`, "modified a\nb +1 -1"}},
+		"case":               {files{"Dir/readme": "x\n"}, files{"Dir": gone, "dir/README": "x\n"}, []string{"renamed dir/README +0 -0 from Dir/readme"}},
+		"file to folder":     {files{"a": "x\n"}, files{"a": gone, "a/b/c": "x\n"}, []string{"renamed a/b/c +0 -0 from a"}},
+		"folder to file":     {files{"a/b/c": "x\n"}, files{"a": "y\n"}, []string{"added a +1 -0", "deleted a/b/c +0 -1"}},
+		"renamed and edited": {files{"a": numbered(9, nil)}, files{"a": gone, "b c": numbered(9, map[int]string{1: "x"})}, []string{"renamed b c +1 -1 from a"}},
+		"rewritten":          {files{"a": "x\n"}, files{"a": gone, "a/b": "y\n"}, []string{"deleted a +0 -1", "added a/b +1 -0"}},
+		"links":              {files{"a": "-> b", "b": "x\n", "c": "-> b"}, files{"a": "-> c", "b": "-> d", "c": "y\n"}, []string{"modified a +1 -1", "modified b +1 -1", "modified c +1 -1"}},
+		"folders emptied":    {files{"a/b/c": "x\n", "d": ""}, files{"a": gone}, []string{"deleted a/b/c +0 -1"}},
 	} {
 		t.Run(title, func(t *testing.T) {
 			t.Parallel()
@@ -56,7 +59,7 @@ func TestDiffOfOnePath(t *testing.T) {
 	for _, only := range []string{"src/a", "src", "./src/"} {
 		f.equal(f.diff(set, only), "diff --git a/src/a b/src/a\n--- a/src/a\n+++ b/src/a\n@@ -1,2 +1,2 @@\n 1\n-2\n+x\n")
 	}
-	f.fails(set.Diff(t.Context(), nil, "sr"), `no change is at "sr"`)
+	f.fails(set.Diff(t.Context(), nil, "sr", unredacted), `no change is at "sr"`)
 }
 
 func TestAConflictNamesEachPathAndChangesNothing(t *testing.T) {
@@ -69,7 +72,7 @@ func TestAConflictNamesEachPathAndChangesNothing(t *testing.T) {
 	f.equal(conflict, `nothing was changed, because of these conflicts:
 binary: it has been changed since, and is binary or too large to merge
 deleted: it has been deleted since
-dir/b: dir is no longer a folder
+dir/b: dir is not a folder
 edited: it would be deleted, and has been changed since
 full: it is a folder that still holds b
 lines: the same lines have been changed since
@@ -80,7 +83,8 @@ new: something else is there now`)
 
 func TestUndoTouchesOnlyListedPathsAndKeepsWhatItRemoves(t *testing.T) {
 	f := newRepository(t, files{"a": numbered(9, nil), "untracked": gone})
-	set := f.begin(Edit).finish(files{"a": numbered(9, map[int]string{1: "agent"}), "new/a": "agent"})
+	set := f.propose(files{"a": numbered(9, map[int]string{1: "agent"}), "new/a": "agent"})
+	f.apply(set)
 	f.equal(set.State(), Applied)
 	put(f.folder, files{"a": numbered(9, map[int]string{1: "agent", 9: "user"}), "untracked": "user", "new/b": "user"})
 	edited := image(f.folder)
@@ -111,11 +115,11 @@ func TestUndoLeavesWhatTheUserHadDoneToo(t *testing.T) {
 func TestAnEditBetweenPlanAndSwapIsNotOverwritten(t *testing.T) {
 	f := newFixture(t, files{"a": "old", "b": "old"})
 	set := f.propose(files{"a": "agent", "b": "agent"})
-	root, vs := get(os.OpenRoot(f.folder)), get(openVersions(filepath.Join(set.dir, versionsFile), os.O_RDWR))
+	root, vs := get(os.OpenRoot(f.folder)), get(openVersions(filepath.Join(set.dir, versionsFile), os.O_RDWR, nil))
 	defer root.Close()
 	defer vs.Close()
 	p := newPlan(root, vs)
-	f.ok(set.planMove(t.Context(), p, Applied))
+	f.ok(set.planMove(t.Context(), p, get(set.record.choose(Applied, nil))))
 	put(f.folder, files{"b": "the user's"})
 	before := image(f.folder)
 	f.fails(set.commit(t.Context(), newMove(p, "id", false), set.record), "b: something else has just written")
@@ -158,18 +162,6 @@ func TestProtectedPathsAreHeldBack(t *testing.T) {
 	f.fails(set.Apply(t.Context()), "later: other programs take commands from .envrc")
 }
 
-func TestProtectedPathsEditedInPlaceAreUndoneAndNotAppliedAgain(t *testing.T) {
-	f := newFixture(t, files{".envrc": "old\n", "out": "-> /nowhere"})
-	before := image(f.folder)
-	set := f.begin(Edit).finish(files{".envrc": "agent\n", "out": "-> /elsewhere", "a": "agent\n", "in": "-> " + f.path("a")})
-	f.lists(set.Changes(), "modified .envrc +1 -1", "added a +1 -0", "added in +1 -0", "modified out +1 -1")
-	f.contains(notes(set), "not applied again", ".envrc (", "out (")
-	f.undo(set)
-	f.is(f.folder, before)
-	f.apply(set)
-	f.has(f.folder, files{".envrc": "old\n", "out": "-> /nowhere", "a": "agent\n", "in": "-> " + f.path("a")})
-}
-
 func TestNoLinkInTheCopyLeadsToTheRealFolder(t *testing.T) {
 	f := newFixture(t, files{"src/a": "old\n", "src/top": "-> ..", "plain": "-> src/a", "round": "-> ../project/src/a", "sly": "-> src/top/../project/src/a"})
 	put(f.base, files{"back": "-> " + f.folder})
@@ -207,9 +199,15 @@ func TestAFolderThatHasMoved(t *testing.T) {
 }
 
 func TestStoredFormat(t *testing.T) {
-	const sample = "testdata/format1"
+	for version := 1; version <= format; version++ {
+		t.Run(fmt.Sprint(version), func(t *testing.T) { testStoredFormat(t, version) })
+	}
+}
+
+func testStoredFormat(t *testing.T, version int) {
+	sample := fmt.Sprint("testdata/format", version)
 	f := newFixture(t, files{"a": numbered(5, nil), "old/b": "\x00old", "link": "-> a"})
-	if *update {
+	if *update && version == format {
 		set := f.propose(files{"a": numbered(5, map[int]string{1: "agent"}), "old": gone, "new/c\n": "new\n", "link": "-> new", ".envrc": ""})
 		put(f.folder, files{"a": numbered(5, map[int]string{5: "user"})})
 		f.apply(set)
@@ -224,13 +222,13 @@ func TestStoredFormat(t *testing.T) {
 	must(os.CopyFS(dir, os.DirFS(sample)))
 	stored := strings.Replace(string(get(os.ReadFile(filepath.Join(dir, recordFile)))), `"/project"`, string(get(json.Marshal(name(f.folder)))), 1)
 
-	for old, spoiled := range map[string][2]string{`"format": 1`: {`"format": 2`, "upgrade Roster"}, `"old/b"`: {`"../b"`, "damaged"}, "}\n": {"", "damaged"}} {
+	for old, spoiled := range map[string][2]string{fmt.Sprint(`"format": `, version): {`"format": 3`, "upgrade Roster"}, `"old/b"`: {`"../b"`, "damaged"}, "}\n": {"", "damaged"}} {
 		put(dir, files{recordFile: strings.ReplaceAll(stored, old, spoiled[0])})
-		_, err := f.store.open(t.Context(), dir)
+		_, err := f.store.Collect(t.Context(), dir)
 		f.fails(err, spoiled[1])
 	}
 	put(dir, files{recordFile: stored})
-	set := get(f.store.open(t.Context(), dir))
+	set := get(f.store.Collect(t.Context(), dir))
 	f.equal(set.State(), Applied)
 	f.lists(set.Changes(), "modified a +1 -1", "modified link +1 -1", "added new/c\n +1 -0", "deleted old/b binary")
 	f.contains(notes(set), ".envrc")

@@ -12,13 +12,12 @@ import (
 	"roster/workspace"
 )
 
-// A Mode says where the agent works, and what becomes of its changes.
+// A Mode says what becomes of the changes in a copy.
 type Mode string
 
 const (
-	Propose Mode = "propose" // in a copy; the changes wait to be applied
-	Edit    Mode = "edit"    // in the folder itself; the changes can be undone
-	Discard Mode = "discard" // in a copy that is thrown away unread
+	Propose Mode = "propose" // they wait to be applied
+	Discard Mode = "discard" // they are thrown away unread
 )
 
 // Options describe a set to begin.
@@ -26,20 +25,20 @@ type Options struct {
 	Mode   Mode
 	Folder string // the user's folder
 	Dir    string // a private folder for this set alone; it is made
-	// Copy is where the copy is made, unless Mode is Edit. It must not exist, or
+	// Copy is where the copy is made. It must not exist, or
 	// be that of a finished set. A file named Copy + ".owner" stands beside it.
 	// The folder above is made if need be, and removed once it is empty.
 	Copy string
-	// Earlier, if not nil, is the set that this one follows up. Unless it is
-	// applied, its changes are made in the copy too, and count as this set's.
+	// Earlier, if not nil, is the set that this one follows up. Those of its
+	// changes that are not applied are made in the copy too, and count as this set's.
 	// Lines that the user has changed meanwhile are there in both versions,
-	// between conflict markers. It has no effect in Edit mode.
+	// between conflict markers.
 	Earlier *Set
 }
 
 // A Site is where the agent works. Its absolute paths have no links in them.
 type Site struct {
-	Dir    string // the copy, or in Edit mode the folder
+	Dir    string // the copy
 	Folder string
 	// LeftOut lists the files and folders that the copy lacks and a sandbox may
 	// show in their places, relative and with slashes. None is a link or holds a
@@ -55,6 +54,8 @@ type Site struct {
 	// finished set has them too.
 	Notes []string
 
+	store    Store
+	options  Options
 	snapshot *snapshot
 }
 
@@ -76,11 +77,7 @@ func (s Store) Begin(ctx context.Context, o Options) (_ *Site, err error) {
 	}
 	defer root.Close()
 
-	var owner string
-	if o.Copy != "" {
-		owner = o.Copy + ownerSuffix
-	}
-	v := &survey{root: root, environ: s.Environ, limit: s.sizeLimit(), private: s.privateIn(o.Folder, o.Dir, o.Copy, owner)}
+	v := &survey{root: root, environ: s.Environ, limit: s.sizeLimit(), private: s.privateIn(o.Folder, o.Dir, o.Copy, o.Copy+ownerSuffix)}
 	if err := v.run(ctx); err != nil {
 		return nil, err
 	}
@@ -96,50 +93,43 @@ func (s Store) Begin(ctx context.Context, o Options) (_ *Site, err error) {
 			err = errors.Join(err, s.releaseCopy(ctx, o.Copy, o.Dir), os.RemoveAll(o.Dir))
 		}
 	}()
-	if err := writeJSON(filepath.Join(o.Dir, startFile), start{format, o.Mode, name(o.Folder), name(o.Copy)}, o.Mode == Edit); err != nil {
+	if err := writeScratch(filepath.Join(o.Dir, startFile), asJSON(start{format, o.Mode, name(o.Folder), name(o.Copy)})); err != nil {
 		return nil, err
 	}
-	if o.Copy != "" {
-		if err := s.claimCopy(ctx, o.Copy, o.Dir); err != nil {
-			return nil, err
-		}
+	if err := s.claimCopy(ctx, o.Copy, o.Dir); err != nil {
+		return nil, err
 	}
 	if err := v.capture(ctx, o); err != nil {
 		return nil, err
 	}
-	if o.Earlier != nil && o.Mode != Edit {
+	if o.Earlier != nil {
 		if err := v.carry(ctx, o); err != nil {
 			return nil, fmt.Errorf("the earlier changes cannot be put in the copy: %w", err)
 		}
 	}
 	if o.Mode != Discard {
-		if err := v.write(o.Dir, o.Mode == Edit); err != nil {
+		if err := v.write(o.Dir); err != nil {
 			return nil, err
 		}
 	}
-	return v.site(o), nil
+	return v.site(s, o), nil
 }
 
 // resolve checks the options and makes their paths canonical.
 func (o *Options) resolve() (err error) {
-	paths := []*string{&o.Folder, &o.Dir, &o.Copy}
-	switch o.Mode {
-	case Edit:
-		o.Copy, paths = "", paths[:2]
-	case Propose, Discard:
-	default:
+	if o.Mode != Propose && o.Mode != Discard {
 		return fmt.Errorf("no mode %q", o.Mode)
 	}
-	for _, path := range paths {
+	for _, path := range []*string{&o.Folder, &o.Dir, &o.Copy} {
 		if *path == "" {
-			return errors.New("a set needs a folder, a place for its state and, unless it edits, a place for its copy")
+			return errors.New("a set needs a folder, a place for its state and a place for its copy")
 		}
 		if *path, err = canonical(*path); err != nil {
 			return err
 		}
 	}
 	for _, kept := range []string{o.Folder, o.Dir} {
-		if _, ok := workspace.Within(o.Copy, kept); ok && o.Copy != "" {
+		if _, ok := workspace.Within(o.Copy, kept); ok {
 			return fmt.Errorf("the copy cannot be made at %s, which holds %s", o.Copy, kept)
 		}
 	}
@@ -157,11 +147,8 @@ func canonical(path string) (string, error) {
 	return workspace.Resolve(path)
 }
 
-func (v *survey) site(o Options) *Site {
-	site := &Site{Dir: o.Copy, Folder: o.Folder, GitTop: v.top, GitIndex: v.index, Notes: v.Notes, snapshot: &v.snapshot}
-	if o.Mode == Edit {
-		site.Dir = o.Folder
-	}
+func (v *survey) site(s Store, o Options) *Site {
+	site := &Site{Dir: o.Copy, Folder: o.Folder, GitTop: v.top, GitIndex: v.index, Notes: v.Notes, store: s, options: o, snapshot: &v.snapshot}
 	for _, path := range v.LeftOut {
 		site.LeftOut = append(site.LeftOut, v.private.around(v.root, path)...)
 	}

@@ -90,7 +90,7 @@ func TestSubfolderOfARepository(t *testing.T) {
 	f.folder = f.path("p/[x]")
 	r := f.begin(Propose)
 	f.equal([]any{r.LeftOut, r.GitTop, r.GitDirs}, []any{[]string{"global", "mine", "out", "tmp"}, top, []string{filepath.Join(top, ".git")}})
-	f.lists(r.finish(files{"a": "new\n", "a.log": "x", "keep.log": "x"}).Changes(), "modified a +1 -1", "added keep.log +1 -0")
+	f.lists(r.finish(files{"a": "new\n", "a.log": "x", "keep.log": "x"}).Changes(), "modified a +1 -1", "added a.log +1 -0 held", "added keep.log +1 -0")
 }
 
 func TestFolderThatItsRepositoryIgnores(t *testing.T) {
@@ -154,7 +154,9 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 		f.git("config", "core.ignoreCase", ignoreCase)
 		var got []string
 		for _, c := range f.propose(added).Changes() {
-			got = append(got, c.Path)
+			if c.Held == "" {
+				got = append(got, c.Path)
+			}
 		}
 		put(f.folder, added)
 		f.equal(got, strings.Fields(f.git("ls-files", "--others", "--exclude-standard")))
@@ -176,7 +178,7 @@ func TestPrivatePathsAreLeftOutAltogether(t *testing.T) {
 
 	// The set's own files need no listing.
 	f.store.Private = nil
-	r = f.beginWith(Options{Mode: Edit, Folder: f.folder, Dir: f.path("set")})
+	r = f.beginWith(Options{Mode: Propose, Folder: f.folder, Dir: f.path("set"), Copy: f.path("copy")})
 	f.lists(r.finish(nil).Changes())
 }
 
@@ -188,7 +190,7 @@ func TestTooLarge(t *testing.T) {
 	f := newFixture(t, tree)
 	for limit, first := range map[size]string{{10, 1 << 20}: "are data/ (8 files", {100, 899}: "are video ("} {
 		f.store.limit = limit
-		for _, mode := range []Mode{Propose, Edit} {
+		for _, mode := range []Mode{Propose, Discard} {
 			o := f.options(mode)
 			_, err := f.store.Begin(t.Context(), o)
 			f.fails(err, first)
@@ -242,10 +244,10 @@ func TestCancelledAtAnyPoint(t *testing.T) {
 		func() { f.has("", files{o.Dir: gone, o.Copy: gone, o.Copy + ownerSuffix: gone}) })
 	put(o.Copy, files{"a": "new\n", "b": gone})
 	var set *Set
-	until(func(ctx context.Context) (err error) { set, err = f.store.Finish(ctx, o.Dir, time.Time{}); return err },
+	until(func(ctx context.Context) (err error) { set, err = f.store.finished(ctx, o.Dir); return err },
 		func() { f.has(o.Copy, files{"a": "new\n"}) })
 	f.lists(set.Changes(), "modified a +1 -1", "deleted b/c +0 -1")
-	until(set.Apply, func() { f.is(f.folder, before) })
+	until(func(ctx context.Context) error { return set.Apply(ctx) }, func() { f.is(f.folder, before) })
 	f.has(f.folder, files{"a": "new\n", "b": gone})
 }
 
@@ -267,6 +269,6 @@ func TestBadOptions(t *testing.T) {
 		f.fails(err, words)
 		f.has(f.base, files{"taken/a": "the user's", "project/a": "old"})
 	}
-	_, err := f.store.Finish(t.Context(), filepath.Join(f.base, "never-begun"), time.Time{})
+	_, err := f.store.finished(t.Context(), filepath.Join(f.base, "never-begun"))
 	f.equal(errors.Is(err, fs.ErrNotExist), true)
 }

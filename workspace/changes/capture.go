@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"roster/workspace/parallel"
@@ -33,7 +34,7 @@ var (
 // to the pack and to the copy.
 type capture struct {
 	*survey
-	copy    *os.Root // nil in Edit mode
+	copy    *os.Root
 	pack    *os.File // nil in Discard mode
 	below   map[string][]*folder
 	packEnd atomic.Int64
@@ -50,81 +51,54 @@ func (v *survey) capture(ctx context.Context, o Options) (err error) {
 		}
 		defer func() { err = errors.Join(err, c.pack.Close()) }()
 	}
-	if o.Mode != Edit {
-		if c.copy, err = os.OpenRoot(o.Copy); err != nil {
-			return err
-		}
-		defer c.copy.Close()
+	if c.copy, err = os.OpenRoot(o.Copy); err != nil {
+		return err
 	}
-	if err := parallel.Run(ctx, c.top); err != nil {
+	defer c.copy.Close()
+	if err := parallel.Run(ctx, func(jobs *parallel.Group) error { return c.folder(jobs, c.Folders[0]) }); err != nil {
 		return err
 	}
 	v.Folders = slices.DeleteFunc(v.Folders, func(dir *folder) bool { return c.lost.covers(dir.Path) })
 	v.Notes = slices.Concat(v.Notes,
 		noteOn("Left out, because they cannot be read", v.unreadable),
 		noteOn("Not in the copy, because these links lead out of the folder", c.outward))
-	switch o.Mode {
-	case Edit:
-		return c.pack.Sync() // it is about to be the only place that has these bytes
-	case Propose:
-		return c.awaitTick(ctx)
+	if o.Mode == Discard {
+		return nil
 	}
-	return nil
+	return c.awaitTick(ctx)
 }
 
-// A pair is a folder, open in the original and, unless there is none, in the copy.
-type pair struct{ from, to handle }
+// A pair is a folder, open in the original and in the copy.
+type pair struct{ from, to *os.Root }
 
-func (c *capture) top(jobs *parallel.Group) (err error) {
+// folder captures dir and all below it.
+func (c *capture) folder(jobs *parallel.Group, dir *folder) (err error) {
+	if jobs.Err() != nil {
+		return nil
+	}
 	var in pair
-	if in.from, err = openIn(c.root, ""); err != nil {
+	if in.from, err = c.root.OpenRoot(dot(dir.Path)); err != nil {
+		if dir.Path == "" || !errors.Is(c.leaveOut(dir.Path, err), errLeftOut) {
+			return fmt.Errorf("cannot copy %s: %w", dot(dir.Path), err)
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.lost[dir.Path] = true
+		return nil
+	}
+	defer in.from.Close()
+	place := filepath.Join(c.copy.Name(), dir.Path) // nobody else writes there yet
+	if dir.Path != "" {
+		if err := os.Mkdir(place, dir.Mode.Perm()|0o700); err != nil {
+			return err
+		}
+	}
+	if in.to, err = os.OpenRoot(place); err != nil {
 		return err
 	}
-	if c.copy != nil {
-		if in.to, err = openIn(c.copy, ""); err != nil {
-			return errors.Join(err, in.from.Close())
-		}
-	}
-	return c.folder(jobs, in, c.Folders[0])
-}
-
-// enter opens a subfolder, and makes it in the copy.
-func (c *capture) enter(in pair, dir *folder) (sub pair, err error) {
-	_, name := split(dir.Path)
-	if sub.from, err = in.from.openFolder(name); err != nil {
-		return sub, c.leaveOut(dir.Path, err)
-	}
-	if c.copy != nil {
-		if err = in.to.mkdir(name, dir.Mode.Perm()|0o700); err == nil {
-			sub.to, err = in.to.openFolder(name)
-		}
-		if err != nil {
-			sub.from.Close()
-		}
-	}
-	return sub, err
-}
-
-// folder captures dir and all below it, and closes in.
-func (c *capture) folder(jobs *parallel.Group, in pair, dir *folder) error {
-	defer in.from.Close()
-	if c.copy != nil {
-		defer in.to.Close()
-	}
+	defer in.to.Close()
 	for _, sub := range c.below[dir.Path] {
-		if jobs.Err() != nil {
-			return context.Cause(jobs)
-		}
-		switch in, err := c.enter(in, sub); {
-		case err == nil:
-			jobs.Do(func() error { return c.folder(jobs, in, sub) })
-		case errors.Is(err, errLeftOut):
-			c.mu.Lock()
-			c.lost[sub.Path] = true
-			c.mu.Unlock()
-		default:
-			return fmt.Errorf("cannot copy %s: %w", sub.Path, err)
-		}
+		jobs.Do(func() error { return c.folder(jobs, sub) })
 	}
 
 	buffer := buffers.Get().(*[bufferSize]byte)
@@ -187,9 +161,6 @@ func (c *capture) link(path string, f *file) (err error) {
 	if f.Target, err = c.root.Readlink(path); err != nil {
 		return c.leaveOut(path, err)
 	}
-	if f.Copied = f.Target; c.copy == nil {
-		return nil
-	}
 	// Through a link that leads anywhere else, the agent could reach the real folder.
 	var ok bool
 	if f.Copied, ok = plainTarget(c.root.Name(), path, f.Target); !ok {
@@ -200,7 +171,7 @@ func (c *capture) link(path string, f *file) (err error) {
 }
 
 func (c *capture) file(ctx context.Context, in pair, dir *folder, f *file, packed *batch) error {
-	original, err := in.from.open(f.Name)
+	original, err := openFile(in.from, f.Name)
 	if err != nil {
 		return c.leaveOut(join(dir.Path, f.Name), err)
 	}
@@ -212,29 +183,31 @@ func (c *capture) file(ctx context.Context, in pair, dir *folder, f *file, packe
 		if err != nil {
 			return err
 		}
-		now, err := original.stamp()
-		if err != nil || now == f.Stamp || !now.Mode.IsRegular() || try == tries {
-			f.Stamp = seen
+		info, err := original.Stat()
+		if err != nil {
 			return err
 		}
-		if f.Mode, f.Stamp, f.Recent = now.Mode, now, true; c.copy != nil {
-			if err := c.copy.Remove(join(dir.Path, f.Name)); err != nil {
-				return err
-			}
+		now := stampOf(info)
+		if now == f.Stamp || !now.Mode.IsRegular() || try == tries {
+			f.Stamp = seen
+			return nil
+		}
+		f.Mode, f.Stamp, f.Recent = now.Mode, now, true
+		if err := in.to.Remove(f.Name); err != nil {
+			return err
 		}
 	}
 }
 
 // transfer writes as many bytes of the original as f's stamp says, and returns
 // the stamp of the file that the agent will see.
-func (c *capture) transfer(ctx context.Context, original, to handle, f *file, packed *batch) (seen stamp, err error) {
-	var out handle
-	if c.copy != nil {
-		if out, err = to.create(f.Name, f.Mode.Perm()); err != nil {
-			return seen, err
-		}
-		defer func() { err = errors.Join(err, out.Close()) }()
+func (c *capture) transfer(ctx context.Context, original *os.File, to *os.Root, f *file, packed *batch) (seen stamp, err error) {
+	// Told that a file does not block, package os spares the calls that would make it so.
+	out, err := to.OpenFile(f.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, f.Mode.Perm())
+	if err != nil {
+		return seen, err
 	}
+	defer func() { err = errors.Join(err, out.Close()) }()
 	seen = f.Stamp
 	if seen.Size > packed.left { // a file was read twice
 		if err := packed.flush(); err != nil {
@@ -250,7 +223,7 @@ func (c *capture) transfer(ctx context.Context, original, to handle, f *file, pa
 		if errors.Is(err, io.EOF) {
 			seen.Size, err = done+int64(n), nil
 		}
-		if err == nil && c.copy != nil {
+		if err == nil {
 			_, err = out.Write(buffer[:n])
 		}
 		f.Sum, packed.data = crc32.Update(f.Sum, castagnoli(), buffer[:n]), packed.data[:len(packed.data)+n]
@@ -262,19 +235,20 @@ func (c *capture) transfer(ctx context.Context, original, to handle, f *file, pa
 		}
 		done += int64(n)
 	}
-	if c.copy == nil {
-		return seen, nil
-	}
 
 	// Build tools compare this time with that of their ignored output.
-	if err := to.setModified(f.Name, seen.Modified); err != nil {
+	if err := to.Chtimes(f.Name, time.Time{}, time.Unix(0, seen.Modified)); err != nil {
 		return seen, err
 	}
-	if seen, err = out.stamp(); err == nil && seen.Mode.Perm() != f.Mode.Perm() { // the umask took a part
+	info, err := out.Stat()
+	if err == nil && info.Mode().Perm() != f.Mode.Perm() { // the umask took a part
 		_ = out.Chmod(f.Mode.Perm()) // a file system without modes keeps its own
-		return out.stamp()
+		info, err = out.Stat()
 	}
-	return seen, err
+	if err != nil {
+		return seen, err
+	}
+	return stampOf(info), nil
 }
 
 // awaitTick returns once the file system's clock has moved past every stamp in

@@ -24,7 +24,7 @@ func (s Store) claimCopy(ctx context.Context, path, dir string) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("the copy cannot be made at %s, which exists", path)
 	}
-	unlock, err := lock(ctx, filepath.Join(s.Dir, copiesFolder), true)
+	unlock, err := lock(ctx, filepath.Join(s.Dir, locksFolder, copiesLock), true)
 	if err != nil {
 		return err
 	}
@@ -65,10 +65,7 @@ func ownsCopy(path, dir string) bool {
 
 // releaseCopy deletes a copy, if the set in dir owns it, and the folder above if that is then empty.
 func (s Store) releaseCopy(ctx context.Context, path, dir string) error {
-	if path == "" {
-		return nil
-	}
-	if owner, _ := os.ReadFile(path + ownerSuffix); string(owner) != dir {
+	if owner, _ := os.ReadFile(path + ownerSuffix); path == "" || string(owner) != dir {
 		return nil
 	}
 	if os.RemoveAll(path) != nil {
@@ -83,7 +80,7 @@ func (s Store) releaseCopy(ctx context.Context, path, dir string) error {
 			return err
 		}
 	}
-	unlock, err := lock(context.WithoutCancel(ctx), filepath.Join(s.Dir, copiesFolder), true)
+	unlock, err := lock(context.WithoutCancel(ctx), filepath.Join(s.Dir, locksFolder, copiesLock), true)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
@@ -15,41 +14,38 @@ import (
 	"roster/workspace/changes/internal/lines"
 )
 
+// A Redaction returns the text of a file as agents and people are shown it: with
+// its secrets replaced by [REDACTED], and each line in its place.
+type Redaction func(path, text string) string
+
+func unredacted(_, text string) string { return text }
+
 // Diff writes the changes as a unified diff, which "git apply" takes as far as
-// they are text. Only, unless it is empty, names the one file or folder to show,
-// and it is an error if no change is there. The diff is the same in every state.
-func (s *Set) Diff(ctx context.Context, w io.Writer, only string) error {
-	if only = path.Clean(filepath.ToSlash(only)); only == "." {
-		only = ""
+// they are text and hold no secret. Only, unless it is empty, names the one file or
+// folder to show, and it is an error if no change is there. The diff is the same in
+// every state, and costs only as much as the files that it shows.
+func (s *Set) Diff(ctx context.Context, w io.Writer, only string, redact Redaction) error {
+	found, err := s.record.find(only)
+	if len(found) == 0 {
+		return err
 	}
-	var chosen []change
-	for _, c := range s.record.Changes {
-		if c.shown() && inside(only, c.path()) {
-			chosen = append(chosen, c)
-		}
-	}
-	if len(chosen) == 0 {
-		if only != "" {
-			return fmt.Errorf("no change is at %q; give a path from the list of changes, or a folder above one", only)
-		}
-		return nil
-	}
-	vs, err := openVersions(filepath.Join(s.dir, versionsFile), os.O_RDONLY)
+	vs, err := openVersions(filepath.Join(s.dir, versionsFile), os.O_RDONLY, nil)
 	if err != nil {
 		return err
 	}
 	defer vs.Close()
-	for _, c := range chosen {
-		parts := []step{c.step}
+	for _, i := range found {
+		c := s.record.Changes[i]
+		parts := []change{c}
 		if c.From.isFile() && c.To.isFile() && c.From.Kind != c.To.Kind { // git has no other way to say it
-			parts = []step{{Path: c.Path, From: c.From}, {Path: c.Path, To: c.To}}
+			parts = []change{{step: step{Path: c.Path, From: c.From}}, {step: step{Path: c.Path, To: c.To}}}
 		}
 		for _, part := range parts {
-			texts, _, err := vs.texts(ctx, part.From, part.To)
+			texts, _, err := vs.texts(ctx, part.before(), part.To)
 			if err != nil {
 				return err
 			}
-			if _, err := w.Write(fileDiff(part, texts)); err != nil {
+			if _, err := w.Write(fileDiff(part, texts, redact)); err != nil {
 				return err
 			}
 		}
@@ -57,10 +53,12 @@ func (s *Set) Diff(ctx context.Context, w io.Writer, only string) error {
 	return nil
 }
 
-// fileDiff returns the diff of one step, given its two texts or, if it is binary, none.
-func fileDiff(s step, texts [][]byte) []byte {
+// fileDiff returns the diff of one change, given its two texts or, if it is binary, none.
+func fileDiff(c change, texts [][]byte, redact Redaction) []byte {
 	var out bytes.Buffer
-	a, b := quotePath("a/"+s.path()), quotePath("b/"+s.path())
+	oldPath := c.steps()[0].path()
+	s := step{c.Path, c.before(), c.To}
+	a, b := quotePath("a/"+oldPath), quotePath("b/"+s.path())
 	fmt.Fprintf(&out, "diff --git %s %s\n", a, b)
 	switch {
 	case !s.From.isFile():
@@ -72,11 +70,16 @@ func fileDiff(s step, texts [][]byte) []byte {
 	case s.From.Mode != s.To.Mode: // in full, since a reader should see a file being opened to all
 		fmt.Fprintf(&out, "old mode 100%03o\nnew mode 100%03o\n", s.From.Mode.Perm(), s.To.Mode.Perm())
 	}
+	show := func(text string) string { return redact(s.path(), text) }
+	if c.Source != nil {
+		fmt.Fprintf(&out, "rename from %s\nrename to %s\n", quotePath(oldPath), quotePath(s.path()))
+		show = func(text string) string { return redact(s.path(), redact(oldPath, text)) } // either name may mark it as settings
+	}
 	if texts == nil {
 		if !s.From.sameContent(s.To) {
 			fmt.Fprintf(&out, "Binary files %s and %s differ\n", a, b)
 		}
-	} else if hunks := lines.Hunks(texts[0], texts[1]); len(hunks) > 0 {
+	} else if hunks := lines.Hunks(texts[0], texts[1], show); len(hunks) > 0 {
 		fmt.Fprintf(&out, "--- %s\n+++ %s\n%s", endName(a), endName(b), hunks)
 	}
 	return out.Bytes()

@@ -3,66 +3,67 @@ package changes
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 )
 
-// Finish ends the set begun in dir, once its agent has stopped: it finds and
-// stores the changes, and deletes the copy and the snapshot. Any process may
-// call it, any number of times; after an error it can be tried again. If dir
-// holds no set, the error is [fs.ErrNotExist].
-//
-// In Edit mode the changes are whatever differs at the first call, whoever made
-// them. A caller that comes late gives the time by which the agent had stopped:
-// what changed after it is left out, and named in a note.
-func (s Store) Finish(ctx context.Context, dir string, stopped time.Time) (*Set, error) {
-	return s.finish(ctx, dir, stopped, true)
-}
-
-// Collect is the first half of [Store.Finish], for a caller that wants the
-// changes before it waits for a large copy to be deleted. Finish must follow.
-func (s Store) Collect(ctx context.Context, dir string, stopped time.Time) (*Set, error) {
-	return s.finish(ctx, dir, stopped, false)
-}
-
-func (s Store) finish(ctx context.Context, dir string, stopped time.Time, andClear bool) (*Set, error) {
-	dir, err := canonical(dir)
+// Collect finds and stores the changes of the set begun in dir, once its agent has
+// stopped, and returns them. It also rolls back an apply or undo that was killed in
+// their folder. Any process may call it, any number of times; after an error it can
+// be tried again. If dir holds no set, the error is [fs.ErrNotExist].
+func (s Store) Collect(ctx context.Context, dir string) (*Set, error) {
+	dir, st, err := readStart(dir)
+	if err == nil && st != nil {
+		err = s.collect(ctx, dir, *st)
+	}
 	if err != nil {
 		return nil, err
 	}
-	var st start
-	if err := readJSON(filepath.Join(dir, startFile), &st); errors.Is(err, fs.ErrNotExist) {
-		return s.open(ctx, dir)
-	} else if err != nil {
-		return nil, err
+	set, err := s.Open(dir)
+	if err != nil || len(s.journalsOn(set.Folder())) == 0 {
+		return set, err
 	}
-	if err := s.collect(ctx, dir, st, stopped); err != nil {
-		return nil, err
+	// The changes can be read even if the folder cannot be put right.
+	failure := s.Recover(ctx, set.Folder())
+	if set, err = s.Open(dir); err == nil && failure != nil {
+		set.record.Notes = append(set.record.Notes, fmt.Sprintf("The folder needs attention: %v.", failure))
 	}
-	if andClear {
-		if err := s.clearAway(ctx, dir, string(st.Copy)); err != nil {
-			return nil, err
-		}
+	return set, err
+}
+
+// Finish collects a set's changes, and deletes its copy and its snapshot. If the
+// copy cannot be deleted, the set works all the same, and Finish can be tried later.
+func (s Store) Finish(ctx context.Context, dir string) error {
+	dir, st, err := readStart(dir)
+	if err != nil || st == nil {
+		return err
 	}
-	return s.open(ctx, dir)
+	if err := s.collect(ctx, dir, *st); err != nil {
+		return err
+	}
+	return s.clearAway(ctx, dir, string(st.Copy))
+}
+
+// readStart returns the canonical form of dir, and its start unless it is finished.
+func readStart(dir string) (_ string, st *start, err error) {
+	if dir, err = canonical(dir); err != nil {
+		return "", nil, err
+	}
+	st = new(start)
+	if err = readJSON(filepath.Join(dir, startFile), st); needsComparing(err) { // if it is damaged, Begin got no further
+		return dir, nil, nil
+	}
+	return dir, st, err
 }
 
 // collect writes the set's record, unless it has one.
-func (s Store) collect(ctx context.Context, dir string, st start, stopped time.Time) error {
+func (s Store) collect(ctx context.Context, dir string, st start) error {
 	if _, err := readRecord(dir); !needsComparing(err) {
 		return err
 	}
-	// The store's lock always comes before a set's.
-	if st.Mode == Edit {
-		unlock, err := s.settle(ctx, string(st.Folder))
-		if err != nil {
-			return err
-		}
-		defer unlock()
-	}
-	unlock, err := lock(ctx, dir, true)
+	unlock, err := lock(ctx, filepath.Join(dir, lockFile), true)
 	if err != nil {
 		return err
 	}
@@ -82,34 +83,24 @@ func (s Store) collect(ctx context.Context, dir string, st start, stopped time.T
 	case st.Mode == Propose && !ownsCopy(string(st.Copy), dir):
 		r.Notes = []string{"The changes are lost, because the copy was removed before they were collected."}
 	default:
-		if err := s.compare(ctx, dir, st, snap, stopped, r); err != nil {
+		if err := s.compare(ctx, dir, st, snap, r); err != nil {
 			return err
 		}
 	}
-	return writeJSON(filepath.Join(dir, recordFile), r, false)
+	return writeJSON(filepath.Join(dir, recordFile), r)
 }
 
 // clearAway deletes what only an unfinished set needs.
 func (s Store) clearAway(ctx context.Context, dir, copyPath string) error {
-	unlock, err := lock(ctx, dir, true)
+	unlock, err := lock(ctx, filepath.Join(dir, lockFile), true)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	// Until now, a record that a loss of power took could be made again.
-	file, err := os.OpenFile(filepath.Join(dir, recordFile), os.O_RDWR, 0)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	syncFolder(os.Open(dir))
-
 	if err := s.releaseCopy(ctx, copyPath, dir); err != nil {
 		return err
 	}
-	for _, spent := range []string{snapshotFile, snapshotFile + newSuffix, packFile, startFile} {
+	for _, spent := range []string{snapshotFile, packFile, startFile} {
 		if err := os.Remove(filepath.Join(dir, spent)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

@@ -10,24 +10,12 @@ import (
 
 func TestWorkThatTheAgentCommitsIsKept(t *testing.T) {
 	f := newRepository(t, files{"a": "old\n"})
-	real := f.folder
 	r := f.begin(Propose)
 	f.folder = r.Dir
 	put(r.Dir, files{"a": "new\n"})
 	f.git("init")
 	f.commit()
 	f.lists(r.finish(files{"untracked": "x\n"}).Changes(), "modified a +1 -1", "added untracked +1 -0")
-
-	f.folder = real
-	r = f.begin(Edit)
-	put(f.folder, files{"a": "new\n"})
-	f.commit()
-	set := r.finish(nil)
-	f.lists(set.Changes(), "modified a +1 -1")
-	repository := image(f.path(".git"))
-	f.undo(set)
-	f.has(f.folder, files{"a": "old\n"})
-	f.is(f.path(".git"), repository)
 }
 
 func TestWhatIsLeftInIgnoredPlacesIsNoChange(t *testing.T) {
@@ -36,24 +24,19 @@ func TestWhatIsLeftInIgnoredPlacesIsNoChange(t *testing.T) {
 		".env": "A=2\n", "out/b": "x", "src/out/b": "x", "src/__pycache__/a": "x", "logs/test.log": "x",
 		"large.bin": "", "node_modules/": "", ".git/": "", // as a sandbox leaves its mount points
 	})
-	f.lists(set.Changes(), "modified .env +1 -1")
-	f.contains(notes(set), "thrown away", ": large.bin, logs/test.log, out/b, src/out/b.")
-	f.apply(set)
+	f.lists(set.Changes(), "modified .env +1 -1 held", "added logs/test.log +1 -0 held")
+	f.contains(notes(set), "thrown away", ": large.bin, out/b, src/out/b.")
+	f.apply(set, ".env")
 	f.has(f.folder, files{".env": "A=2\n", "large.bin": large, "src": gone, "logs": gone})
 }
 
 func TestIgnoreRulesAreThoseAtTheStart(t *testing.T) {
 	f := newRepository(t, files{".gitignore": "data/\n", "data/a": "the user's"})
-	r := f.begin(Edit)
-	set := r.finish(files{".gitignore": "new\n", "new": "x\n", "data/b": "the user's", ".git/info/exclude": "*"})
+	set := f.propose(files{".gitignore": "new\n", "new": "x\n", "data/b": "x", ".git/info/exclude": "*"})
 	f.lists(set.Changes(), "modified .gitignore +1 -1", "added new +1 -0")
+	f.apply(set)
 	f.undo(set)
-	f.has(f.folder, files{".gitignore": "data/\n", "new": gone, "data/a": "the user's", "data/b": "the user's"})
-}
-
-func TestWhatUndoCannotBringBackIsNamed(t *testing.T) {
-	f := newFixture(t, files{"a/node_modules/b": "x"})
-	f.contains(notes(f.begin(Edit).finish(files{"a": gone})), "cannot be brought back", ": a/node_modules.")
+	f.has(f.folder, files{".gitignore": "data/\n", "new": gone, "data/a": "the user's"})
 }
 
 func TestTheBaseIsTheFileAtTheStart(t *testing.T) {
@@ -61,38 +44,6 @@ func TestTheBaseIsTheFileAtTheStart(t *testing.T) {
 	r := f.begin(Propose)
 	put(f.folder, files{"a": "user\n"})
 	f.contains(f.diff(r.finish(files{"a": "agent\n"}), ""), "-old\n+agent\n")
-}
-
-func TestEditThatKeepsSizeAndTime(t *testing.T) {
-	for _, mode := range []Mode{Propose, Edit} {
-		f := newFixture(t, files{"a": "old\n", "rewritten": "same\n"})
-		r := f.begin(mode)
-		path := filepath.Join(r.Dir, "a")
-		was := get(os.Stat(path)).ModTime()
-		put(r.Dir, files{"a": "new\n", "rewritten": "same\n"})
-		must(os.Chtimes(path, was, was))
-		if mode == Edit { // as if the clock had not ticked at all
-			snap := get(readSnapshot(r.o.Dir))
-			snap.Folders[0].Files[0].Stamp = stampOf(get(os.Stat(path)))
-			must(snap.write(r.o.Dir, false))
-		}
-		f.lists(r.finish(nil).Changes(), "modified a +1 -1")
-	}
-}
-
-func TestASnapshotThatDidNotFinishIsNoSnapshot(t *testing.T) {
-	for _, mode := range []Mode{Propose, Edit} {
-		for _, remains := range []string{gone, "half"} {
-			f := newFixture(t, files{"a": "old", "b": "old"})
-			r := f.begin(mode)
-			put(r.o.Dir, files{snapshotFile: remains})
-			set := r.finish(nil)
-			f.lists(set.Changes())
-			f.undo(set)
-			f.apply(set)
-			f.has(f.base, files{"project/a": "old", "project/b": "old", "state/set1-copy": gone})
-		}
-	}
 }
 
 func TestALostCopyIsNotADeletion(t *testing.T) {
@@ -104,7 +55,7 @@ func TestALostCopyIsNotADeletion(t *testing.T) {
 
 func TestDamagedBytesAreNeverWritten(t *testing.T) {
 	f := newFixture(t, files{"a": "old\n"})
-	r := f.begin(Edit)
+	r := f.begin(Propose)
 	put(r.o.Dir, files{packFile: "odd\n"})
 	set := r.finish(files{"a": "new\n"})
 	f.lists(set.Changes())
@@ -112,7 +63,7 @@ func TestDamagedBytesAreNeverWritten(t *testing.T) {
 
 	set = f.propose(files{"a": "newer\n"})
 	before := image(f.folder)
-	put(set.dir, files{versionsFile: "new\nNEWER\n"})
+	put(set.dir, files{versionsFile: "old\nNEWER\n"})
 	f.fails(set.Apply(t.Context()), "damaged")
 	f.is(f.folder, before)
 }
@@ -121,15 +72,15 @@ func TestAFinishedSetKeepsOnlyWhatItsChangesNeed(t *testing.T) {
 	f := newFixture(t, files{"unchanged": large, "a": "old\n", "moved": "twelve bytes"})
 	r := f.begin(Propose)
 	put(r.Dir, files{"a": "new\n", "moved": gone, "elsewhere": "twelve bytes"})
-	f.equal(len(get(f.store.Collect(t.Context(), r.o.Dir, time.Time{})).Changes()), 3)
+	f.equal(len(get(f.store.Collect(t.Context(), r.o.Dir)).Changes()), 2)
 	set := r.finish(files{"too-late": ""})
 	f.apply(set)
 	f.undo(set)
-	f.equal(len(r.finish(nil).Changes()), 3)
+	f.equal(len(r.finish(nil).Changes()), 2)
 	f.has(r.o.Dir, files{versionsFile: "old\nnew\ntwelve bytes"})
 	var kept []string
 	for path := range withoutFolders(image(filepath.Join(f.base, "state"))) {
-		if !strings.HasSuffix(path, lockFile) {
+		if !strings.Contains(path, lockFile) {
 			kept = append(kept, path)
 		}
 	}
@@ -147,12 +98,12 @@ func TestFollowUp(t *testing.T) {
 	f.has(first.Dir, files{"a": numbered(9, map[int]string{1: "first", 9: "user"}), "b": "first\n", "c": gone, "user": "x\n"})
 	first.finish(nil) // late, and the copy is no longer its own
 	set := second.finish(files{"b": "old\n", "d": "second\n"})
-	f.lists(set.Changes(), "modified a +1 -1", "deleted c +0 -1", "added d +1 -0", "added out/new +1 -0")
+	f.lists(set.Changes(), "modified a +1 -1", "deleted c +0 -1", "added d +1 -0", "added out/new +1 -0 held")
 	f.equal(notes(set), "")
 
 	// What is applied is not proposed again, even if the user has taken it out.
 	o = f.options(Propose)
-	o.Earlier = get(f.store.open(t.Context(), set.dir))
+	o.Earlier = get(f.store.Collect(t.Context(), set.dir))
 	f.apply(set)
 	put(f.folder, files{"d": gone})
 	f.lists(f.beginWith(o).finish(nil).Changes())
@@ -209,82 +160,50 @@ func TestTheBaseIsTheCopyWhileTheUserKeepsSaving(t *testing.T) {
 	}
 }
 
-// tick returns a time that is after every write so far, and before any other.
-func tick() time.Time {
-	defer time.Sleep(30 * time.Millisecond) // files get their times from a coarse clock
-	return time.Now()
+// tick lets the coarse clock move on, from which files get their times.
+func tick() { time.Sleep(30 * time.Millisecond) }
+
+func TestEditThatKeepsSizeAndTime(t *testing.T) {
+	f := newFixture(t, files{"a": "old\n", "rewritten": "same\n"})
+	r := f.begin(Propose)
+	path := filepath.Join(r.Dir, "a")
+	was := get(os.Stat(path)).ModTime()
+	put(r.Dir, files{"a": "new\n", "rewritten": "same\n"})
+	must(os.Chtimes(path, was, was))
+	f.lists(r.finish(nil).Changes(), "modified a +1 -1")
 }
 
-func TestWhatChangedAfterAnEditHadStoppedIsNotUndone(t *testing.T) {
-	f := newFixture(t, files{
-		"agent": "old\n", "both": "old\n", "user": "old\n", "link": "-> user", "quiet/deleted": "old\n", "busy/deleted": "old\n",
-		"moved/a": "moved\n", "swapped/a": "first\n", "spare/a": "second\n",
-	})
-	r := f.begin(Edit)
-	put(f.folder, files{"agent": "new\n", "both": "new\n", "added/a": "new\n", "quiet/deleted": gone, "busy/deleted": gone})
-	stopped := tick()
-	put(f.folder, files{"both": "mine\n", "user": gone, "link": "-> both", "mine.go": "mine\n", "busy/mine": "mine\n", "swapped": gone})
-	must(os.Rename(f.path("moved"), f.path("renamed")))
-	must(os.Rename(f.path("spare"), f.path("swapped")))
-	want := image(f.folder)
-
-	set := get(f.store.Finish(t.Context(), r.o.Dir, stopped))
-	f.lists(set.Changes(), "added added/a +1 -0", "modified agent +1 -1", "deleted quiet/deleted +0 -1")
-	before := filepath.Join(r.o.Dir, beforeFolder)
-	f.contains(notes(set), before+": both, busy/deleted, busy/mine, link, mine.go, moved/a, renamed/a, spare/a, swapped/a, user.")
-	f.has(before, files{"both": "old\n", "user": "old\n", "link": "-> user", "busy/deleted": "old\n", "swapped/a": "first\n"})
-	f.undo(set)
-	f.has(f.folder, files{
-		"agent": "old\n", "added": gone, "quiet/deleted": "old\n",
-		"both": "mine\n", "user": gone, "mine.go": "mine\n", "moved": gone, "renamed/a": "moved\n", "swapped/a": "second\n",
-	})
-	f.apply(set)
-	f.is(f.folder, want)
-}
-
-func TestAFolderThatIsReplacedDuringAnEdit(t *testing.T) {
-	f := newFixture(t, files{"a": "old\n"})
-	r := f.begin(Edit)
-	put(f.folder, files{"a": "new\n"})
-	must(os.Rename(f.folder, f.folder+".bak"))
-	put(f.folder, files{"a": "fresh\n"})
-	_, err := f.store.Finish(t.Context(), r.o.Dir, time.Time{})
-	f.fails(err, "no longer the folder")
-
-	put(f.folder, files{".": gone})
-	must(os.Rename(f.folder+".bak", f.folder))
-	f.undo(r.finish(nil))
-	f.has(f.folder, files{"a": "old\n"})
-}
-
-func TestWritesOutsideTheWorkingSetAreRefusedOrNamed(t *testing.T) {
-	kept := files{"a": "new", ".env": "new", "new/a": "new", "build/tracked": "new"}
-	lost := files{"local/notes.md": "new", "local/deep/new.md": "new", "pkg/build/build.go": "new", "build/new": "new", "large.bin": "new", "x.log": "new"}
-	caches := files{"node_modules/a/a.js": "new", "local/__pycache__/a": "new", "web/.next/a": "new", "target/CACHEDIR.TAG": "new"}
-	for _, mode := range []Mode{Propose, Edit} {
-		f := newRepository(t, files{"a": "old", "build/tracked": "old"})
-		put(f.folder, files{
-			".gitignore": "local/\nbuild/\ndist/\ndata/\n.env\n*.bin\n*.log\n", ".env": "old", "large.bin": large,
-			"local/notes.md": "old", "local/untouched": "old", "data/untouched": "old", "node_modules/a/a.js": "old",
-		})
-		r := f.begin(mode)
-		tick()
-		for _, tree := range []files{kept, lost, caches} {
-			for path := range tree {
-				f.equal([]any{path, r.CheckWrite(path) == nil}, []any{path, kept[path] != ""})
-			}
-			put(r.Dir, tree)
-		}
-		f.fails(r.CheckWrite("pkg/build/build.go"), "git ignores pkg/build ", map[Mode]string{Propose: "proposed", Edit: "undone"}[mode])
-		set := r.finish(files{"dist/1": "", "dist/2": "", "dist/3": "", "dist/4": ""})
-		f.equal(len(set.Changes()), len(kept))
-		f.contains(notes(set), ": build/new, dist/, large.bin, local/deep/new.md, local/notes.md, pkg/build/build.go, x.log.")
+func TestASnapshotThatDidNotFinishIsNoSnapshot(t *testing.T) {
+	for _, remains := range []string{gone, "half"} {
+		f := newFixture(t, files{"a": "old", "b": "old"})
+		r := f.begin(Propose)
+		put(r.o.Dir, files{snapshotFile: remains})
+		set := r.finish(nil)
+		f.lists(set.Changes())
+		f.apply(set)
+		f.has(f.base, files{"project/a": "old", "project/b": "old", "state/set1-copy": gone})
 	}
 }
 
-func TestADeletionInAnIgnoredFolderIsNamed(t *testing.T) {
-	f := newRepository(t, files{".gitignore": "local\n", "local/deep/a": ""})
-	r := f.begin(Edit)
+func TestWritesOutsideTheWorkingSetAreRefusedOrNamed(t *testing.T) {
+	kept := files{"a": "new", ".env": "new", "new/a": "new", "build/tracked": "new", "build/new": "new", "x.log": "new"}
+	lost := files{"local/notes.md": "new", "local/deep/new.md": "new", "pkg/build/build.go": "new", "large.bin": "new"}
+	caches := files{"node_modules/a/a.js": "new", "local/__pycache__/a": "new", "web/.next/a": "new", "target/CACHEDIR.TAG": "new"}
+	f := newRepository(t, files{"a": "old", "build/tracked": "old"})
+	put(f.folder, files{
+		".gitignore": "local/\nbuild/\ndist/\ndata/\n.env\n*.bin\n*.log\n", ".env": "old", "large.bin": large,
+		"local/notes.md": "old", "local/untouched": "old", "data/untouched": "old", "node_modules/a/a.js": "old",
+	})
+	r := f.begin(Propose)
 	tick()
-	f.contains(notes(r.finish(files{"local/deep/a": gone})), "cannot be undone", ": local/.")
+	for _, tree := range []files{kept, lost, caches} {
+		for path := range tree {
+			f.equal([]any{path, r.CheckWrite(path) == nil}, []any{path, kept[path] != ""})
+		}
+		put(r.Dir, tree)
+	}
+	f.fails(r.CheckWrite("pkg/build/build.go"), "git ignores pkg/build ")
+	set := r.finish(files{"dist/1": "", "dist/2": "", "dist/3": "", "dist/4": ""})
+	f.equal(len(set.Changes()), len(kept))
+	f.contains(notes(set), ": dist/, large.bin, local/deep/new.md, local/notes.md, pkg/build/build.go.")
 }

@@ -17,7 +17,20 @@ const besideSuffix = ".proposed"
 // stays that of the folder, so they are found again as changes.
 func (v *survey) carry(ctx context.Context, o Options) error {
 	r, err := readRecord(o.Earlier.dir) // it may have been applied since it was opened
-	if err != nil || r.State == "" || r.State == Applied {
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(r.Changes, func(c change) bool { return c.shown() && c.State != Applied }) {
+		return nil
+	}
+	paths := []string{""}
+	for _, c := range r.Changes {
+		if c.Hold == holdIgnored {
+			paths = append(paths, c.path())
+		}
+	}
+	waiting, err := r.choose(Applied, paths)
+	if err != nil {
 		return err
 	}
 	vs, err := scratchVersions(ctx, o, r)
@@ -33,17 +46,22 @@ func (v *survey) carry(ctx context.Context, o Options) error {
 	defer root.Close()
 
 	var marked, beside, restored, lost []string
-	var wanted []step
-	for _, want := range r.toApply() {
-		if want.From.Kind == symlink { // the copy may have it in another form
-			if plain, ok := v.copiedLink(want.path(), string(want.From.Target)); ok {
-				want.From.Target = name(plain)
-			}
+	var wanted []change
+	for _, want := range waiting.wanted() {
+		want.From = v.asCopied(want.step)
+		if want.Source != nil {
+			want.Source = &step{want.Source.Path, v.asCopied(*want.Source), want.Source.To}
 		}
 		if v.Skipped.covers(want.path()) || want.To.Kind == symlink && !isPlainLink(want.path(), string(want.To.Target)) {
 			lost = append(lost, want.path())
 		} else {
 			wanted = append(wanted, want)
+		}
+	}
+	var redacted []string
+	for _, c := range r.Changes {
+		if c.Hold == holdRedacted {
+			redacted = append(redacted, c.path())
 		}
 	}
 	p := newPlan(root, vs)
@@ -65,7 +83,7 @@ func (v *survey) carry(ctx context.Context, o Options) error {
 		}
 		return now
 	}
-	if err := p.make(ctx, wanted, reversed(r.Done)); err != nil {
+	if err := p.make(ctx, wanted, reversed(r.TakenBack)); err != nil {
 		return err
 	}
 	m := newMove(p, "carried", false)
@@ -84,17 +102,21 @@ func (v *survey) carry(ctx context.Context, o Options) error {
 		noteOn("The user has changed the same lines as the earlier run, so the copy began with both versions, between conflict markers, in", marked),
 		noteOn("The user has changed the same files as the earlier run, so its versions were put beside them, as", beside),
 		noteOn("The user has deleted files that the earlier run changed, and the copy began with its versions of", restored),
+		noteOn("The earlier run would have lost a real value for the redaction marker, so the copy began without its changes to", redacted),
 		noteOn("The folder has changed too much for these changes of the earlier run to be carried over; that run still has them",
 			slices.AppendSeq(lost, maps.Keys(p.conflicts))))
 	return nil
 }
 
-// copiedLink returns the target in the copy of the link at path, if the original had that target.
-func (v *survey) copiedLink(path, target string) (string, bool) {
-	if now, err := v.root.Readlink(path); err != nil || now != target {
-		return "", false
+// asCopied returns the version that a step starts from as the copy has it, where a
+// link may have another form.
+func (v *survey) asCopied(s step) version {
+	if target, err := v.root.Readlink(s.path()); err == nil && s.From.Kind == symlink && target == string(s.From.Target) {
+		if plain, ok := plainTarget(v.root.Name(), s.path(), target); ok {
+			s.From.Target = name(plain)
+		}
 	}
-	return plainTarget(v.root.Name(), path, target)
+	return s.From
 }
 
 // scratchVersions returns a copy of the earlier set's versions, to which merges can be added.
@@ -104,7 +126,7 @@ func scratchVersions(ctx context.Context, o Options, r *record) (*versions, erro
 		return nil, err
 	}
 	defer in.Close()
-	vs, err := openVersions(filepath.Join(o.Dir, versionsFile), os.O_RDWR|os.O_CREATE, r.steps(), r.Done)
+	vs, err := openVersions(filepath.Join(o.Dir, versionsFile), os.O_RDWR|os.O_CREATE, r.steps())
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ func (s Store) GitDiff(ctx context.Context, folder, what string, maxBytes int) (
 	if err := s.Recover(ctx, folder); err != nil {
 		return nil, err
 	}
-	if repositoryTop(folder) == "" {
+	if RepositoryTop(folder) == "" {
 		return nil, fmt.Errorf("%s is not in a git repository", folder)
 	}
 	if answer, err := g.Output(ctx, "rev-parse", "--is-inside-work-tree"); err != nil {
@@ -154,14 +154,14 @@ func diffUntracked(ctx context.Context, root *os.Root, private privatePaths, nam
 		if err != nil || !versionOf(info.Mode()).isFile() || private.is(path, stampOf(info).Inode) {
 			continue // gone since, or a repository of its own
 		}
-		s, change := step{Path: name(path), To: versionOf(info.Mode())}, Change{Path: path, Status: Added, Binary: true}
+		s, listed := step{Path: name(path), To: versionOf(info.Mode())}, Change{Path: path, Status: Added, Binary: true}
 		var texts [][]byte
 		if content, ok := readText(root, path, info); ok {
-			texts, change.Binary = [][]byte{nil, content}, false
-			change.Added, _ = lines.Count(nil, content)
+			texts, listed.Binary = [][]byte{nil, content}, false
+			listed.Added, _ = lines.Count(nil, content)
 		}
-		if list = append(list, change); !text.full {
-			_, _ = text.Write(fileDiff(s, texts))
+		if list = append(list, listed); !text.full {
+			_, _ = text.Write(fileDiff(change{step: s}, texts, unredacted))
 		}
 	}
 	return list, nil

@@ -38,7 +38,7 @@ func TestGitDiff(t *testing.T) {
 	f.store.Environ = append(f.store.Environ, "GIT_DIR=/nowhere", "GIT_INDEX_FILE=/nowhere")
 	before, top := image(f.folder), f.folder
 
-	uncommitted := []string{"added blob binary", "added link +1 -0", "renamed moved to +0 -0", "modified sound binary", "modified src/a +1 -1", "added src/new\nline +2 -0"}
+	uncommitted := []string{"added blob binary", "added link +1 -0", "renamed moved to +0 -0 from moved", "modified sound binary", "modified src/a +1 -1", "added src/new\nline +2 -0"}
 	f.lists(f.gitDiff("uncommitted").Changes, uncommitted...)
 	f.contains(f.gitDiff("uncommitted").Text, "--- a/src/a\n+++ b/src/a\n@@ -1 +1 @@\n-old\n+new\n", "+1\n+2\n", "+../home/.gitconfig\n")
 	f.equal(strings.Contains(f.gitDiff("uncommitted").Text, "touched"), false)

@@ -11,7 +11,7 @@ import (
 // A guard decides what may never be applied to a folder. It serves one operation.
 type guard struct {
 	folder  string
-	tree    string // where the changes were made: the copy, or the folder
+	tree    string // the copy while there is one, or else the folder
 	private privatePaths
 	checker protected.Checker
 }
@@ -34,7 +34,7 @@ func (g *guard) objection(s step) string {
 	end, err := workspace.Resolve(target)
 	rel, ok := workspace.Within(g.folder, end)
 	switch {
-	case !isPlainLink(s.path(), string(s.To.Target)) && (g.tree != g.folder || !filepath.IsAbs(string(s.To.Target))), err == nil && !ok:
+	case !isPlainLink(s.path(), string(s.To.Target)), err == nil && !ok:
 		return outward
 	case err != nil:
 		return "a link that cannot be followed"

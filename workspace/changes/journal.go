@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"roster/workspace"
+	"roster/workspace/atomicfile"
 )
 
 // A journal's name ends in the phase that its move has reached.
@@ -21,7 +22,7 @@ const (
 )
 
 // A journal lists the steps of a move that is under way. It is written, used
-// and removed under the store's lock, so one that is found there was abandoned.
+// and removed under its folder's lock, so one that the lock's holder finds was abandoned.
 type journal struct {
 	Format int    `json:"format"`
 	Folder name   `json:"folder"`
@@ -44,7 +45,7 @@ func (j *journal) beginSwap() error {
 		return err
 	}
 	j.swapping = true
-	syncFolder(os.Open(j.store))
+	atomicfile.SyncFolder(os.Open(j.store))
 	return nil
 }
 
@@ -76,39 +77,38 @@ func (s Store) Recover(ctx context.Context, folder string) error {
 	if err != nil || len(s.journalsOn(folder)) == 0 {
 		return err
 	}
-	unlock, err := lock(ctx, s.Dir, true)
-	if err != nil {
-		return err
+	unlock, err := s.settle(ctx, folder)
+	if err == nil {
+		unlock()
 	}
-	defer unlock()
-	return s.recoverLocked(ctx, folder)
+	return err
 }
 
 // settle returns once no move is half done in folder, and keeps any from
 // starting until unlock is called.
 func (s Store) settle(ctx context.Context, folder string) (unlock func(), err error) {
-	for {
-		if unlock, err = lock(ctx, s.Dir, false); err != nil || len(s.journalsOn(folder)) == 0 {
-			return unlock, err
-		}
-		unlock()
-		if err := s.Recover(ctx, folder); err != nil {
-			return nil, err
-		}
+	if unlock, err = s.lockFolder(ctx, folder, true); err != nil {
+		return nil, err
 	}
-}
-
-func (s Store) recoverLocked(ctx context.Context, folder string) error {
 	for _, j := range s.journalsOn(folder) {
+		if _, isLocked := workspace.Within(folder, string(j.Folder)); !isLocked { // it is above
+			unlock()
+			if unlock, err = s.settle(ctx, string(j.Folder)); err != nil {
+				return nil, err
+			}
+			unlock()
+			return s.settle(ctx, folder)
+		}
 		var taken []step
 		if j.swapping {
 			taken = j.Steps // any may have been; the files tell which
 		}
 		if err := j.rollBack(ctx, taken); err != nil {
-			return fmt.Errorf("an apply or undo in %s was interrupted, and cannot be taken back yet: %w", j.Folder, err)
+			unlock()
+			return nil, fmt.Errorf("an apply or undo in %s was interrupted, and cannot be taken back yet: %w", j.Folder, err)
 		}
 	}
-	return nil
+	return unlock, nil
 }
 
 // rollBack takes back the given steps, unless the move was committed, and
@@ -134,7 +134,6 @@ func (j *journal) rollBack(ctx context.Context, taken []step) error {
 	if err := removeStaged(root, j.id, j.Steps); err != nil {
 		return err
 	}
-	_ = os.Remove(filepath.Join(string(j.Set), recordFile+newSuffix))
 	if len(taken) > 0 {
 		if err := j.takeBack(ctx, root, r, taken); err != nil {
 			return err
@@ -150,7 +149,14 @@ func (j *journal) takeBack(ctx context.Context, root *os.Root, r *record, taken 
 	}
 	defer vs.Close()
 	p := newPlan(root, vs)
-	if err := p.make(ctx, reversed(taken), nil); err != nil {
+	var back []change
+	for _, s := range taken {
+		if s.To, err = p.asFarAsWritten(ctx, s); err != nil {
+			return err
+		}
+		back = append(back, change{step: s.reversed()})
+	}
+	if err := p.make(ctx, back, nil); err != nil {
 		return err
 	}
 	m := newMove(p, j.id, true)
@@ -162,5 +168,5 @@ func (j *journal) takeBack(ctx context.Context, root *os.Root, r *record, taken 
 	}
 	r.Notes = append(r.Notes, noteOn("An interrupted apply or undo was taken back, but not in these files, which had been edited since",
 		slices.Collect(maps.Keys(p.conflicts)))...)
-	return writeJSON(filepath.Join(string(j.Set), recordFile), r, true)
+	return writeJSON(filepath.Join(string(j.Set), recordFile), r)
 }

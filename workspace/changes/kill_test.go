@@ -21,7 +21,7 @@ func child(job string) {
 	args := strings.Split(job, "\n")
 	ctx, store := context.Background(), Store{Dir: args[1]}
 	fmt.Println("ready")
-	set := get(store.Finish(ctx, args[2], time.Time{}))
+	set := get(store.finished(ctx, args[2]))
 	switch args[0] {
 	case "apply":
 		must(set.Apply(ctx))
@@ -76,6 +76,9 @@ func everyKindOfStep(t *testing.T) (*fixture, *Set) {
 	}
 	f := newFixture(t, tree)
 	must(os.Chmod(f.path("d1/emptied"), 0o710))
+	put(f.folder, files{"d3/moved": "a moved file\n"})
+	must(os.Link(f.path("d0/modified"), filepath.Join(f.base, "other name")))
+	work["d3/moved"], work["d3/moved here"] = gone, "a moved file\n"
 	set := f.propose(work)
 	put(f.folder, files{"d2/modified": numbered(9, map[int]string{9: "user"})})
 	return f, set
@@ -90,11 +93,10 @@ func TestFiftyKills(t *testing.T) {
 	images[Applied] = image(f.folder)
 
 	nextUses := []func(){
-		func() { get(f.store.open(ctx, set.dir)) },
+		func() { get(f.store.Collect(ctx, set.dir)) },
 		func() { f.ok(f.store.Recover(ctx, f.base)) },
 		func() { f.ok(f.store.Recover(ctx, f.path("d0"))) },
 		func() { f.begin(Discard).finish(nil) },
-		func() { f.begin(Edit).finish(nil) },
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	halfDone := map[string]int{}
@@ -126,7 +128,7 @@ func TestFiftyKills(t *testing.T) {
 		case 1:
 			condition = func() bool { return len(get(filepath.Glob(f.path("d1/.roster-*")))) > 0 }
 		case 2:
-			condition = func() bool { return get(readRecord(set.dir)).State != set.State() }
+			condition = func() bool { return get(f.store.Open(set.dir)).State() != set.State() }
 		}
 		if !killWhen(f.start(verb, set.dir), condition) {
 			continue
@@ -142,7 +144,7 @@ func TestFiftyKills(t *testing.T) {
 		}
 
 		nextUses[kills%len(nextUses)]()
-		f.is(f.folder, images[get(readRecord(set.dir)).State])
+		f.is(f.folder, images[get(f.store.Open(set.dir)).State()])
 		f.equal(f.journals(stagingSuffix)+f.journals(swappingSuffix), 0)
 	}
 	t.Logf("%d kills; half-way through swapping: %v", kills, halfDone)
@@ -155,7 +157,7 @@ func TestEditsAfterAKillSurviveTheRollBack(t *testing.T) {
 	for try := 0; ; try++ {
 		f.undo(set)
 		killWhen(f.start("apply", set.dir), func() bool { return strings.HasPrefix(string(get(os.ReadFile(f.path("d1/modified")))), "agent") })
-		if get(readRecord(set.dir)).State != Applied {
+		if get(f.store.Open(set.dir)).State() != Applied {
 			break
 		} else if try == 200 {
 			t.Fatal("no kill came in time")
@@ -165,7 +167,7 @@ func TestEditsAfterAKillSurviveTheRollBack(t *testing.T) {
 		"d0/modified": numbered(9, map[int]string{1: "agent", 5: "user"}),
 		"d1/modified": numbered(9, map[int]string{1: "agent, and user"}),
 	})
-	set = get(f.store.open(t.Context(), set.dir))
+	set = get(f.store.Collect(t.Context(), set.dir))
 	before["d0/modified"] = strings.Replace(before["d0/modified"], "5", "user", 1)
 	before["d1/modified"] = strings.Replace(before["d1/modified"], "1", "agent, and user", 1)
 	f.is(f.folder, before)
@@ -202,7 +204,7 @@ func TestManyProcessesOnOneFolder(t *testing.T) {
 	}
 	for _, round := range []struct{ verb, want string }{{"apply", numbered(20, all)}, {"undo", numbered(20, nil)}} {
 		// They all wait for the lock, and so start together.
-		unlock := get(lock(t.Context(), f.store.Dir, true))
+		unlock := get(f.store.lockFolder(t.Context(), f.folder, true))
 		var children []*exec.Cmd
 		for _, set := range append(sets, sets[0]) {
 			children = append(children, f.start(round.verb, set.dir))

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
+	"roster/security"
 	"roster/security/proc"
 )
 
@@ -112,6 +112,7 @@ func fixtureIn(t tb, base string, tree files) *fixture {
 	f.store = Store{Dir: filepath.Join(base, "state", "changes"), Environ: []string{
 		"HOME=" + filepath.Join(base, "home"), "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
 	}}
+	f.store.Filter = func(string) *security.Filter { return security.NewFilter() }
 	put(base, files{"project/": "", "home/.gitconfig": "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"})
 	put(f.folder, tree)
 	return f
@@ -181,19 +182,33 @@ func (f *fixture) beginWith(o Options) run {
 func (r run) finish(edits files) *Set {
 	r.f.t.Helper()
 	put(r.Dir, edits)
-	set, err := r.f.store.Finish(r.f.t.Context(), r.o.Dir, time.Time{})
+	set, err := r.f.store.finished(r.f.t.Context(), r.o.Dir)
 	r.f.ok(err)
 	return set
 }
 
+// finished is Finish, and returns the set.
+func (s Store) finished(ctx context.Context, dir string) (*Set, error) {
+	if err := s.Finish(ctx, dir); err != nil {
+		return nil, err
+	}
+	return s.Collect(ctx, dir)
+}
+
 func (f *fixture) propose(edits files) *Set { f.t.Helper(); return f.begin(Propose).finish(edits) }
-func (f *fixture) apply(set *Set)           { f.t.Helper(); f.ok(set.Apply(f.t.Context())) }
-func (f *fixture) undo(set *Set)            { f.t.Helper(); f.ok(set.Undo(f.t.Context())) }
+func (f *fixture) apply(set *Set, paths ...string) {
+	f.t.Helper()
+	f.ok(set.Apply(f.t.Context(), paths...))
+}
+func (f *fixture) undo(set *Set, paths ...string) {
+	f.t.Helper()
+	f.ok(set.Undo(f.t.Context(), paths...))
+}
 
 func (f *fixture) diff(set *Set, only string) string {
 	f.t.Helper()
 	var out bytes.Buffer
-	f.ok(set.Diff(f.t.Context(), &out, only))
+	f.ok(set.Diff(f.t.Context(), &out, only, unredacted))
 	return out.String()
 }
 
@@ -265,6 +280,12 @@ func (f *fixture) lists(changes []Change, want ...string) {
 		text := fmt.Sprintf("%s %s +%d -%d", c.Status, c.Path, c.Added, c.Removed)
 		if c.Binary {
 			text = fmt.Sprintf("%s %s binary", c.Status, c.Path)
+		}
+		if c.From != "" {
+			text += " from " + c.From
+		}
+		if c.Held != "" {
+			text += " held"
 		}
 		got = append(got, text)
 	}

@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,12 +11,13 @@ import (
 	"strconv"
 	"strings"
 
+	"roster/workspace/atomicfile"
 	"roster/workspace/parallel"
 )
 
 // A move carries out a plan in two phases. Staging writes each new version
 // beside its place, and is where a full disk shows. Swapping only removes and
-// renames, so no reader ever sees half a file.
+// renames, so no reader sees half a file, unless that has hard links.
 type move struct {
 	*plan
 	id      string
@@ -52,6 +54,11 @@ func (m *move) stage(ctx context.Context) error {
 
 // write makes the new version of a step at path.
 func (m *move) write(ctx context.Context, path string, s step) (err error) {
+	// A file that only moves stays the same file, with its other names and its attributes.
+	origin := cmp.Or(m.origins[s.path()], s.path())
+	if origin != s.path() && m.steps[origin].From.same(s.To) && m.root.Link(origin, path) == nil {
+		return nil
+	}
 	var file *os.File
 	switch s.To.Kind {
 	case symlink:
@@ -68,10 +75,16 @@ func (m *move) write(ctx context.Context, path string, s step) (err error) {
 		return err
 	}
 	// In a container Roster is often root, and the files are someone else's.
-	if old, err := m.root.Lstat(s.path()); err == nil {
-		keepOwner(m.root, path, old)
+	if old, err := m.root.Lstat(origin); err == nil {
+		atomicfile.KeepOwner(m.root, path, old)
+		if file != nil && old.Mode().IsRegular() {
+			if original, err := openFile(m.root, origin); err == nil {
+				copyAttributes(file, original)
+				original.Close()
+			}
+		}
 	} else if dir, err := m.root.Lstat(dot(parent(path))); err == nil && os.Geteuid() == 0 {
-		keepOwner(m.root, path, dir)
+		atomicfile.KeepOwner(m.root, path, dir)
 	}
 	// A file system without modes refuses them, and has lost nothing.
 	switch s.To.Kind {
@@ -100,7 +113,11 @@ func (m *move) swap() error {
 		if s.removesFirst() {
 			expected = version{}
 		}
-		if s.To.Kind != absent {
+		if file := m.openInPlace(s); file != nil {
+			if err := m.overwrite(file, s, m.staged[i]); err != nil {
+				return err
+			}
+		} else if s.To.Kind != absent {
 			if err := m.take(s, expected, func() error { return m.root.Rename(m.staged[i], s.path()) }); err != nil {
 				return err
 			}
@@ -113,7 +130,7 @@ func (m *move) swap() error {
 		}
 		if dir := parent(s.path()); m.durable && !changed[dir] {
 			changed[dir] = true
-			syncFolder(openFile(m.root, dot(dir)))
+			atomicfile.SyncFolder(openFile(m.root, dot(dir)))
 		}
 	}
 	return nil

@@ -16,7 +16,7 @@ import (
 func (s *snapshot) excludes(path string, isDir bool, r *rules) bool {
 	_, name := split(path)
 	return s.Skipped[path] || workspace.IsVersionControl(name) ||
-		!s.Carried[path] && (isDir && workspace.IsDependencyFolder(name) || r.ignores(path, isDir))
+		!s.Carried[path] && isDir && (workspace.IsDependencyFolder(name) || r.ignores(path, true))
 }
 
 // CheckWrite returns an error, with the reason, if a write to the file at path
@@ -33,11 +33,7 @@ func (s *Site) CheckWrite(path string) error {
 		case in != nil && slices.ContainsFunc(in.Files, func(f file) bool { return f.Name == part }):
 			in = nil
 		case s.snapshot.excludes(at, at != path, r), in == nil && slices.Contains(dependencyMarkers, part):
-			fate := "proposed"
-			if s.Dir == s.Folder {
-				fate = "undone"
-			}
-			return fmt.Errorf("a change to %s could not be %s, because git ignores %s or Roster leaves it out, as it does dependencies and caches", path, fate, at)
+			return fmt.Errorf("a change to %s could not be proposed, because git ignores %s or Roster leaves it out, as it does dependencies and caches", path, at)
 		default:
 			in = nil
 		}
@@ -52,33 +48,55 @@ const (
 	maxNamed = 3
 )
 
-// writtenOutside names what has been written at or below the paths that the
-// search found outside the working set. It passes over dependencies and caches.
-func (c *comparison) writtenOutside(ctx context.Context, private privatePaths) (names []string) {
+// A stray is a file that was written outside the working set.
+type stray struct {
+	top     string // the file or folder at which the working set ends
+	now     *entry
+	isCache bool // it lies among dependencies or caches, of which no note tells
+}
+
+// writtenOutside returns the files that have been written at or below the paths that
+// the search found outside the working set. It looks among dependencies and caches
+// only if a file is gone, and may have been moved there.
+func (c *comparison) writtenOutside(ctx context.Context) map[string]stray {
+	written := make(map[string]stray)
+	anyGone := slices.ContainsFunc(c.suspects, func(it suspect) bool { return it.now == nil })
 	for _, top := range c.outside {
-		var files []string
-		removed, room := false, maxLookedAt
-		for queue := []suspect{top}; len(queue) > 0 && len(files) <= maxNamed && ctx.Err() == nil; queue = queue[1:] {
-			path, now := queue[0].path, queue[0].now
+		room := maxLookedAt
+		var look func(path string, at stray)
+		look = func(path string, at stray) {
 			switch {
-			case workspace.IsVersionControl(now.name), !c.isCopy && private.cover(path), versionOf(now.Mode).Kind == special:
-			case !now.Mode.IsDir():
-				if c.isWritten(path, now.stamp) {
-					files = append(files, path)
+			case workspace.IsVersionControl(at.now.name), versionOf(at.now.Mode).Kind == special:
+			case !at.now.Mode.IsDir():
+				if c.isWritten(path, at.now.stamp) {
+					written[path] = at
 				}
-			case room > 0 && !workspace.IsDependencyFolder(now.name):
-				if l := list(c.root, path); !l.marksDependencies() {
-					// A deletion leaves no trace but its folder's time.
-					removed = removed || !c.isCopy && c.Skipped[top.path] && c.isWritten(path, now.stamp)
+			case room > 0 && ctx.Err() == nil:
+				l := list(c.root, path)
+				room -= len(l.entries)
+				if isCache := at.isCache || workspace.IsDependencyFolder(at.now.name) || l.marksDependencies(); anyGone || !isCache {
 					for i, e := range l.entries {
-						queue = append(queue, suspect{path: join(path, e.name), now: &l.entries[i]})
+						look(join(path, e.name), stray{top.path, &l.entries[i], isCache})
 					}
-					room -= len(l.entries)
 				}
 			}
 		}
-		if len(files) > maxNamed || len(files) == 0 && removed {
-			files = []string{top.path + "/"}
+		look(top.path, stray{top: top.path, now: top.now})
+	}
+	return written
+}
+
+// namesOf names strays for a note.
+func namesOf(written map[string]stray) (names []string) {
+	below := make(map[string][]string)
+	for path, s := range written {
+		if !s.isCache {
+			below[s.top] = append(below[s.top], path)
+		}
+	}
+	for top, files := range below {
+		if len(files) > maxNamed {
+			files = []string{top + "/"}
 		}
 		names = append(names, files...)
 	}
@@ -90,10 +108,7 @@ func (c *comparison) isWritten(path string, now stamp) bool {
 	if !c.Skipped.covers(path) {
 		return true // it is new
 	}
-	if !c.isCopy {
-		return max(now.Changed, now.Modified) > c.Began
-	}
 	// A sandbox puts duplicates in the copy, and keeps the times of those that are files.
-	_, err := os.Lstat(filepath.Join(c.folder, path))
-	return err != nil || now.Mode.IsRegular() && now.Modified > c.Began
+	real, err := os.Lstat(filepath.Join(c.folder, path))
+	return err != nil || now.Mode.IsRegular() && (now.Modified > c.Began || now.Size > 0 && now.Size != real.Size())
 }

@@ -1,15 +1,12 @@
 package changes
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"maps"
 	"os"
 	"slices"
 	"strings"
-
-	"roster/workspace/changes/internal/lines"
 )
 
 // A plan works out, without writing to a folder, the steps that make some
@@ -23,11 +20,12 @@ type plan struct {
 
 	listings  map[string]listing
 	steps     map[string]step
+	origins   map[string]string // the old name of each renamed file
 	conflicts map[string]string // the reason for each path
 }
 
 func newPlan(root *os.Root, vs *versions) *plan {
-	return &plan{root: root, versions: vs, listings: map[string]listing{}, steps: map[string]step{}, conflicts: map[string]string{}}
+	return &plan{root: root, versions: vs, listings: map[string]listing{}, steps: map[string]step{}, origins: map[string]string{}, conflicts: map[string]string{}}
 }
 
 // find returns the entry at path. It goes by listings, so that it follows no
@@ -108,14 +106,25 @@ func (p *plan) keep(ctx context.Context, path string, v *version) error {
 	return err
 }
 
-// make plans the wanted steps. Where a path is exactly as one of shortcuts
+// make plans the wanted changes. Where a path is exactly as one of shortcuts
 // starts, that step is taken in place of the wanted one.
-func (p *plan) make(ctx context.Context, wanted, shortcuts []step) error {
+func (p *plan) make(ctx context.Context, wanted []change, shortcuts []step) error {
 	exact := make(map[name]step)
 	for _, s := range shortcuts {
 		exact[s.Path] = s
 	}
-	for _, want := range wanted {
+	var steps []step
+	for _, c := range wanted {
+		if c.Source != nil {
+			delete(exact, c.Path) // half of a shortcut would lose what was edited since
+			delete(exact, c.Source.Path)
+			if err := p.follow(ctx, &c); err != nil {
+				return err
+			}
+		}
+		steps = append(steps, c.steps()...)
+	}
+	for _, want := range steps {
 		now, err := p.look(ctx, want.path())
 		if err != nil {
 			return err
@@ -146,55 +155,6 @@ func (p *plan) make(ctx context.Context, wanted, shortcuts []step) error {
 		return err
 	}
 	return p.addFolders()
-}
-
-// combine returns what a wanted step makes of the version that is there now, or
-// else why it cannot be taken.
-func (p *plan) combine(ctx context.Context, want step, now version) (next version, conflict string, err error) {
-	from, to := want.From, want.To
-	switch {
-	case now.Kind == regular && from.Kind == regular && to.Kind == regular:
-		return p.merge(ctx, from, now, to)
-	case now.sameContent(from):
-		return to, "", nil
-	case now.sameContent(to), from.Kind == directory && to.Kind == absent:
-		return now, "", nil
-	case now.Kind == absent && (from.Kind == directory || to.Kind == directory):
-		return to, "", nil // both sides removed what was there
-	case now.Kind == absent:
-		return now, "it has been deleted since", nil
-	case from.Kind == absent:
-		return now, "something else is there now", nil
-	case !to.isFile():
-		return now, "it would be deleted, and has been changed since", nil
-	}
-	return now, "it has been replaced since", nil
-}
-
-// merge merges three files. After a conflict of lines, next has both sides.
-func (p *plan) merge(ctx context.Context, base, ours, theirs version) (next version, conflict string, err error) {
-	switch {
-	case ours.sameContent(base):
-		next = theirs
-	case theirs.sameContent(base) || theirs.sameContent(ours):
-		next = ours
-	default:
-		texts, isText, err := p.versions.texts(ctx, base, ours, theirs)
-		if !isText {
-			return ours, "it has been changed since, and is binary or too large to merge", err
-		}
-		merged, clean := lines.Merge(texts[0], texts[1], texts[2])
-		if !clean {
-			conflict = "the same lines have been changed since"
-		}
-		next.Kind = regular
-		if err := p.versions.add(ctx, &next, bytes.NewReader(merged)); err != nil {
-			return ours, "", err
-		}
-	}
-	// Each bit of the mode is as the side that changed it has it.
-	next.Mode = base.Mode ^ ((base.Mode ^ ours.Mode) | (base.Mode ^ theirs.Mode))
-	return next, conflict, nil
 }
 
 // sorted returns the steps, each folder before what is in it.
@@ -237,7 +197,7 @@ func (p *plan) addFolders() error {
 				break
 			} else if ok || found {
 				delete(p.steps, s.path())
-				p.conflicts[s.path()], missing = dir+" is no longer a folder", nil
+				p.conflicts[s.path()], missing = dir+" is not a folder", nil
 				break
 			}
 			missing = append(missing, dir)

@@ -78,7 +78,7 @@ func (f *fixture) tried(set *Set, move func(*Set) error) bool {
 	err := move(set)
 	if conflict, ok := errors.AsType[*ConflictError](err); ok && len(conflict.Conflicts) > 0 {
 		f.is(f.folder, before)
-		f.equal(get(f.store.open(f.t.Context(), set.dir)).State(), state)
+		f.equal(get(f.store.Collect(f.t.Context(), set.dir)).State(), state)
 		return false
 	}
 	f.ok(err)
@@ -95,6 +95,17 @@ func (f *fixture) keepsLines(who string, from, to files) {
 			}
 		}
 	}
+}
+
+// withOldNames gives both names of each file that a set renames the text of both.
+func withOldNames(set *Set, tree files) files {
+	tree = maps.Clone(tree)
+	for _, c := range set.Changes() {
+		if both := tree[c.From] + tree[c.Path]; c.From != "" {
+			tree[c.From], tree[c.Path] = both, both
+		}
+	}
+	return tree
 }
 
 func TestApplyAndUndoOnRandomTrees(t *testing.T) {
@@ -115,14 +126,19 @@ func TestApplyAndUndoOnRandomTrees(t *testing.T) {
 		f.is(f.folder, before)
 
 		var differing, listed []string
+		moved := make(pathSet)
 		for _, path := range slices.Concat(slices.Collect(maps.Keys(start)), slices.Collect(maps.Keys(made))) {
 			if start[path] != made[path] {
 				differing = append(differing, path)
 			}
 		}
 		for _, c := range set.Changes() {
-			listed = append(listed, c.Path)
+			if listed = append(listed, c.Path); c.From != "" {
+				listed = append(listed, c.From)
+				moved[c.Path], moved[c.From] = true, true
+			}
 		}
+		slices.Sort(listed)
 		slices.Sort(differing)
 		f.equal(listed, slices.Compact(differing))
 
@@ -134,10 +150,13 @@ func TestApplyAndUndoOnRandomTrees(t *testing.T) {
 		}
 		applied++
 		after := image(f.folder)
-		f.keepsLines("user", before, after)
+		f.keepsLines("user", before, withOldNames(set, after))
 		f.keepsLines("agent", made, after)
 		was, is := withoutFolders(before), withoutFolders(after)
 		for _, path := range slices.Concat(listed, slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(is))) {
+			if moved[path] {
+				continue // the user's edits move along, which keepsLines has seen
+			}
 			switch start[path] {
 			case made[path]:
 				f.equal(is[path], was[path])
@@ -154,41 +173,15 @@ func TestApplyAndUndoOnRandomTrees(t *testing.T) {
 
 		mutate(t, f.folder, "later", 0, 2)
 		if later := image(f.folder); f.tried(set, undo) {
-			f.keepsLines("later", later, image(f.folder))
+			f.keepsLines("later", later, withOldNames(set, image(f.folder)))
 			if f.tried(set, apply) {
-				f.keepsLines("later", later, image(f.folder))
+				f.keepsLines("later", later, withOldNames(set, image(f.folder)))
 			}
 		}
 	})
 	if !t.Failed() && (applied == 0 || merged == 0 || refused == 0) {
 		t.Errorf("too few cases: %d applied, %d files merged, %d refused", applied, merged, refused)
 	}
-}
-
-func TestUndoOfRandomEditsInPlace(t *testing.T) {
-	t.Parallel()
-	scratch := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
-		f := randomFixture(t, scratch)
-		before := image(f.folder)
-		r := f.begin(Edit)
-		mutate(t, f.folder, "agent", 1, 6)
-		after := image(f.folder)
-		set := r.finish(nil)
-		if set.State() == "" {
-			f.equal(withoutFolders(after), withoutFolders(before))
-			return
-		}
-		for path, text := range after { // the mode of a folder that stays is no change
-			if text[0] == 'd' && strings.HasPrefix(before[path], "d") {
-				before[path] = text
-			}
-		}
-		f.undo(set)
-		f.is(f.folder, before)
-		f.apply(set)
-		f.is(f.folder, after)
-	})
 }
 
 func TestFollowUpsOnRandomTreesLoseNothing(t *testing.T) {
@@ -206,7 +199,7 @@ func TestFollowUpsOnRandomTreesLoseNothing(t *testing.T) {
 
 		second := f.beginWith(o)
 		began := image(second.Dir)
-		f.keepsLines("user", before, began)
+		f.keepsLines("user", before, withOldNames(o.Earlier, began))
 		for path, text := range made {
 			if !strings.Contains(strings.Join(second.Notes, ""), path) {
 				f.keepsLines("agent", files{path: text}, began)

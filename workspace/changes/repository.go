@@ -24,8 +24,8 @@ type repository struct {
 	foldCase bool
 }
 
-// repositoryTop returns the nearest folder, from dir upwards, that has a .git, or "".
-func repositoryTop(dir string) string {
+// RepositoryTop returns the nearest folder, from dir upwards, that has a .git, or "".
+func RepositoryTop(dir string) string {
 	for ; ; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
 			return dir

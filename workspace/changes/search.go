@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -15,13 +16,14 @@ type suspect struct {
 	wasFile   *file
 	wasFolder *folder
 	now       *entry // nil if nothing is there
+	ignored   bool   // it is a new file that git ignores
 }
 
 // A search walks the tree where the agent worked, and reads no file.
 type search struct {
 	*snapshot
 	root    *os.Root
-	isCopy  bool
+	mayOpen bool // what the agent has closed to its owner may be opened again
 	folders map[string]*folder
 	below   map[string][]*folder
 
@@ -43,12 +45,13 @@ func (s *search) run(ctx context.Context) error {
 		s.folders[dir.Path] = dir
 	}
 	err := walk(ctx, s.root, place{}, s.visit)
+	s.setOutputAside()
 	slices.SortFunc(s.suspects, func(a, b suspect) int { return strings.Compare(a.path, b.path) })
 	return err
 }
 
 func (s *search) visit(l listing, at place, enter func(string, place)) error {
-	if isClosed(l.err) && s.isCopy && s.root.Chmod(dot(l.path), 0o700) == nil {
+	if isClosed(l.err) && s.mayOpen && s.root.Chmod(dot(l.path), 0o700) == nil {
 		l = list(s.root, l.path)
 	}
 	s.mu.Lock()
@@ -81,7 +84,7 @@ func (s *search) visit(l listing, at place, enter func(string, place)) error {
 			}
 		}
 		path := join(l.path, now.name)
-		s.consider(suspect{path, was, s.folders[path], now}, at.rules, enter)
+		s.consider(suspect{path: path, wasFile: was, wasFolder: s.folders[path], now: now}, at.rules, enter)
 	}
 	for i := range files {
 		s.suspects = append(s.suspects, suspect{path: join(l.path, files[i].Name), wasFile: &files[i]})
@@ -98,9 +101,11 @@ func (s *search) visit(l listing, at place, enter func(string, place)) error {
 // consider decides on an entry that is not plainly an unchanged file.
 func (s *search) consider(it suspect, r *rules, enter func(string, place)) {
 	isDir := it.now.Mode.IsDir()
-	switch isNew := it.wasFile == nil && it.wasFolder == nil; {
+	isNew := it.wasFile == nil && it.wasFolder == nil
+	it.ignored = it.wasFile == nil && !isDir && r.ignores(it.path, false)
+	switch {
 	case isNew && versionOf(it.now.Mode).Kind == special:
-	case isNew && s.excludes(it.path, isDir, r):
+	case isNew && s.excludes(it.path, isDir, r), isNew && it.ignored && it.now.Size > maxIgnoredFile && !s.Carried[it.path]:
 		s.outside = append(s.outside, it)
 	case isDir && it.wasFolder != nil:
 		enter(it.path, place{rules: r})
@@ -112,6 +117,25 @@ func (s *search) consider(it suspect, r *rules, enter func(string, place)) {
 			s.emptied(it.wasFolder)
 		}
 	}
+}
+
+// setOutputAside takes new ignored files for a build's output, and so for no
+// change, where many have one extension.
+func (s *search) setOutputAside() {
+	const many = 10
+	kinds := make(map[string]int)
+	for _, it := range s.suspects {
+		if it.ignored {
+			kinds[filepath.Ext(it.path)]++
+		}
+	}
+	s.suspects = slices.DeleteFunc(s.suspects, func(it suspect) bool {
+		isOutput := it.ignored && it.wasFolder == nil && kinds[filepath.Ext(it.path)] >= many && !s.Carried[it.path]
+		if isOutput {
+			s.outside = append(s.outside, it)
+		}
+		return isOutput
+	})
 }
 
 // emptied records that all in a folder is gone.

@@ -1,21 +1,22 @@
 package changes
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 )
 
-// A State says whether a set's changes are in the folder. It is empty for a set with none.
+// A State says whether changes are in the folder.
 type State string
 
 const (
 	Proposed State = "proposed"
 	Applied  State = "applied"
 	Undone   State = "undone"
+	Mixed    State = "mixed" // of a set: some of its changes are applied, and some are not
 )
 
 // A Status says what happened to a file.
@@ -25,7 +26,7 @@ const (
 	Added    Status = "added"
 	Modified Status = "modified" // in content or mode, or from file to link or back
 	Deleted  Status = "deleted"
-	Renamed  Status = "renamed" // only from GitDiff
+	Renamed  Status = "renamed"
 )
 
 // A Change is a file or a link that differs.
@@ -35,78 +36,8 @@ type Change struct {
 	Added, Removed int    // lines
 	Binary         bool   // or too large to compare by lines; no lines are counted
 	From           string // the old path of a renamed file
-}
-
-// A step turns what is at a path from one version into another.
-type step struct {
-	Path name    `json:"path"`
-	From version `json:"from,omitzero"`
-	To   version `json:"to,omitzero"`
-}
-
-func (s step) path() string { return string(s.Path) }
-
-func reversed(steps []step) []step {
-	back := make([]step, len(steps))
-	for i, s := range steps {
-		back[i] = step{s.Path, s.To, s.From}
-	}
-	return back
-}
-
-// A change is a step that the agent took. Those that only make or remove a
-// folder are not shown.
-type change struct {
-	step
-	Added   int  `json:"added,omitempty"`
-	Removed int  `json:"removed,omitempty"`
-	Binary  bool `json:"binary,omitempty"`
-	Held    bool `json:"held,omitempty"` // made in place, and never to be applied again
-}
-
-func (c change) shown() bool { return c.From.isFile() || c.To.isFile() }
-
-// A record is a finished set, less the bytes of its versions.
-type record struct {
-	Format  int      `json:"format"`
-	Folder  name     `json:"folder"`
-	State   State    `json:"state,omitempty"`
-	Changes []change `json:"changes,omitempty"` // sorted by path
-	Notes   []string `json:"notes,omitempty"`
-	// Done is what the last apply or undo really did, after merging, and Move
-	// names its journal. Both are empty until then.
-	Done []step `json:"done,omitempty"`
-	Move string `json:"move,omitempty"`
-}
-
-func (r *record) steps() []step {
-	steps := make([]step, len(r.Changes))
-	for i, c := range r.Changes {
-		steps[i] = c.step
-	}
-	return steps
-}
-
-// toApply returns the steps that applying the set should take.
-func (r *record) toApply() (steps []step) {
-	for _, c := range r.Changes {
-		if !c.Held {
-			steps = append(steps, c.step)
-		}
-	}
-	return steps
-}
-
-func readRecord(dir string) (*record, error) {
-	path, r := filepath.Join(dir, recordFile), new(record)
-	if err := readJSON(path, r); err != nil {
-		return nil, err
-	}
-	if !filepath.IsAbs(string(r.Folder)) || !slices.Contains([]State{"", Proposed, Applied, Undone}, r.State) ||
-		slices.ContainsFunc(append(r.steps(), r.Done...), func(s step) bool { return !filepath.IsLocal(s.path()) }) {
-		return nil, fmt.Errorf("%s is %w: it has a path or a state that cannot be", path, errDamaged)
-	}
-	return r, nil
+	State          State
+	Held           string // why it does not go along with the others
 }
 
 // A Set is the changes of one finished run. Its state and notes are as of when
@@ -118,24 +49,15 @@ type Set struct {
 	record *record
 }
 
-// Open returns the set that was collected in dir. If none was, the error is [fs.ErrNotExist].
-func (s Store) Open(ctx context.Context, dir string) (*Set, error) { return s.open(ctx, dir) }
-
-// open returns the finished set in dir.
-func (s Store) open(ctx context.Context, dir string) (*Set, error) {
+// Open returns the set that was collected in dir, and writes nothing. If none
+// was, the error is [fs.ErrNotExist].
+func (s Store) Open(dir string) (*Set, error) {
 	r, err := readRecord(dir)
 	if err != nil {
 		return nil, err
 	}
-	if len(s.journalsOn(string(r.Folder))) > 0 {
-		// The changes can be read even if the folder cannot be put right.
-		failure := s.Recover(ctx, string(r.Folder))
-		if r, err = readRecord(dir); err != nil {
-			return nil, err
-		}
-		if failure != nil {
-			r.Notes = append(r.Notes, fmt.Sprintf("The folder needs attention: %v.", failure))
-		}
+	if slices.ContainsFunc(s.journalsOn(string(r.Folder)), func(j *journal) bool { return j.swapping && j.id != r.Move }) {
+		r.Notes = append(r.Notes, "An apply or undo in the folder is half done. If it was killed, the next run, diff, apply or undo there takes it back.")
 	}
 	return &Set{s, dir, r}, nil
 }
@@ -147,25 +69,72 @@ func needsComparing(err error) bool {
 // Folder returns the folder that the changes are to.
 func (s *Set) Folder() string { return string(s.record.Folder) }
 
-// State returns whether the changes are in the folder.
-func (s *Set) State() State { return s.record.State }
+// State sums up the states of the changes. It is empty if there are none.
+func (s *Set) State() State {
+	has := make(map[State]bool)
+	for _, c := range s.record.Changes {
+		has[c.State] = true
+	}
+	switch {
+	case has[Applied] && (has[Proposed] || has[Undone]):
+		return Mixed
+	case has[Applied]:
+		return Applied
+	case has[Undone]:
+		return Undone
+	case has[Proposed]:
+		return Proposed
+	}
+	return ""
+}
 
 // Notes returns sentences for the user on what was left out or held back.
 func (s *Set) Notes() []string { return slices.Clone(s.record.Notes) }
 
 // Changes lists the changes, sorted by path.
-func (s *Set) Changes() (list []Change) {
-	for _, c := range s.record.Changes {
-		if !c.shown() {
-			continue
+func (s *Set) Changes() []Change { return s.ChangesAt("") }
+
+// ChangesAt lists the changes to one file, under either of its names, or in one folder.
+func (s *Set) ChangesAt(path string) (list []Change) {
+	found, _ := s.record.find(path) // none is an answer here
+	for _, i := range found {
+		c := s.record.Changes[i]
+		change := Change{Path: c.path(), Status: Modified, Added: c.Added, Removed: c.Removed, Binary: c.Binary, State: c.State}
+		switch {
+		case c.Source != nil:
+			change.Status, change.From = Renamed, c.Source.path()
+		case !c.From.isFile():
+			change.Status = Added
+		case !c.To.isFile():
+			change.Status = Deleted
 		}
-		status := Modified
-		if !c.From.isFile() {
-			status = Added
-		} else if !c.To.isFile() {
-			status = Deleted
+		if (c.State == Applied) == (c.Hold == holdLater) {
+			change.Held = holdReasons[c.Hold]
 		}
-		list = append(list, Change{Path: c.path(), Status: status, Added: c.Added, Removed: c.Removed, Binary: c.Binary})
+		list = append(list, change)
 	}
 	return list
+}
+
+// cleanPath returns a path that a person gave in the form of a set's own.
+func cleanPath(given string) string {
+	if given = path.Clean(filepath.ToSlash(given)); given == "." {
+		return ""
+	}
+	return given
+}
+
+// find returns the places in Changes of those that are shown, at or below a path.
+// Unless that is the top, it is an error if there are none.
+func (r *record) find(given string) (found []int, err error) {
+	path := cleanPath(given)
+	for i, c := range r.Changes {
+		if c.shown() && c.under(path) {
+			found = append(found, i)
+		}
+	}
+	if len(found) == 0 && path != "" {
+		return nil, fmt.Errorf("no change is at %q; give a path from the list of changes, or a folder above one", given)
+	}
+	return found, nil
 }

@@ -39,18 +39,19 @@ type folder struct {
 
 // A file is a file or a link of the working set.
 type file struct {
-	Name   string
-	Mode   fs.FileMode // the original's
-	At     int64       // where its bytes start in the pack
-	Sum    uint32      // their CRC-32C
-	Target string      // of the original link
-	Copied string      // the target of the link where the agent works
-	Stamp  stamp       // where the agent works
-	Recent bool        // modified so lately that another edit might leave the stamp as it is
+	Name    string
+	Mode    fs.FileMode // the original's
+	At      int64       // where its bytes start in the pack
+	Sum     uint32      // their CRC-32C
+	Target  string      // of the original link
+	Copied  string      // the target of the link where the agent works
+	Stamp   stamp       // where the agent works
+	Ignored bool        // by git, which does not track it
+	Recent  bool        // modified so lately that another edit might leave the stamp as it is
 }
 
-func (s *snapshot) write(dir string, durable bool) error {
-	return replaceFile(filepath.Join(dir, snapshotFile), durable, func(w io.Writer) error { return gob.NewEncoder(w).Encode(s) })
+func (s *snapshot) write(dir string) error {
+	return writeScratch(filepath.Join(dir, snapshotFile), func(w io.Writer) error { return gob.NewEncoder(w).Encode(s) })
 }
 
 func readSnapshot(dir string) (*snapshot, error) {

@@ -74,7 +74,7 @@ func (v *survey) run(ctx context.Context) error {
 
 // outermost returns the scope that the folder has from the repository around it.
 func (v *survey) outermost(ctx context.Context) scope {
-	top := repositoryTop(v.root.Name())
+	top := RepositoryTop(v.root.Name())
 	if top == "" {
 		return scope{}
 	}
@@ -164,7 +164,7 @@ func (v *survey) visit(ctx context.Context, l listing, in scope, enter func(stri
 		case isDir:
 			enter(path, scope{e.stamp, in.repo, in.rules})
 		default:
-			dir.Files = append(dir.Files, file{Name: e.name, Mode: e.Mode, Stamp: e.stamp})
+			dir.Files = append(dir.Files, file{Name: e.name, Mode: e.Mode, Stamp: e.stamp, Ignored: !in.tracks(path) && in.rules.ignores(path, false)})
 			found = found.plus(size{1, e.Size})
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 )
 
 func TestModes(t *testing.T) {
@@ -133,7 +132,7 @@ func TestFullDisk(t *testing.T) {
 		func() { f.has("", files{o.Dir: gone, o.Copy: gone, o.Copy + ownerSuffix: gone}) })
 	put(o.Copy, files{"a": numbered(2000, map[int]string{1: "agent"}), "b": gone, "d/e": "new"})
 	var set *Set
-	until(func() (err error) { set, err = f.store.Finish(t.Context(), o.Dir, time.Time{}); return err },
+	until(func() (err error) { set, err = f.store.finished(t.Context(), o.Dir); return err },
 		func() { f.has(o.Copy, files{"d/e": "new"}) })
 	put(f.folder, files{"a": numbered(2000, map[int]string{9: "user"})})
 	before := image(f.folder)
@@ -171,11 +170,4 @@ func TestClosedFilesAndFolders(t *testing.T) {
 	f.apply(set)
 	f.undo(set)
 	f.is(f.folder, before)
-
-	// What cannot be seen at the end is not taken for deleted.
-	r = f.begin(Edit)
-	chmod(f.folder, map[string]fs.FileMode{"shut": 0, "fixed": 0o400, "closed": 0})
-	set = r.finish(nil)
-	f.lists(set.Changes())
-	f.contains(notes(set), "cannot be read: closed, fixed, shut.")
 }

@@ -74,7 +74,7 @@ type versions struct {
 	known map[string]int64 // where the bytes with each sum are
 }
 
-func openVersions(path string, flag int, steps ...[]step) (*versions, error) {
+func openVersions(path string, flag int, steps []step) (*versions, error) {
 	file, err := os.OpenFile(path, flag, 0o600)
 	if err != nil {
 		return nil, err
@@ -83,10 +83,8 @@ func openVersions(path string, flag int, steps ...[]step) (*versions, error) {
 	if vs.end, err = file.Seek(0, io.SeekEnd); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	for _, steps := range steps {
-		for _, s := range steps {
-			vs.known[s.From.Sum], vs.known[s.To.Sum] = s.From.At, s.To.At
-		}
+	for _, s := range steps {
+		vs.known[s.From.Sum], vs.known[s.To.Sum] = s.From.At, s.To.At
 	}
 	return vs, nil
 }

@@ -52,47 +52,41 @@ func (l listing) has(name string) bool {
 // enter, passing on the state that it was given. Visit runs on several goroutines.
 func walk[S any](ctx context.Context, root *os.Root, state S, visit func(l listing, state S, enter func(path string, state S)) error) error {
 	return parallel.Run(ctx, func(jobs *parallel.Group) error {
-		var descend func(dir handle, err error, path string, state S) error
-		descend = func(dir handle, failure error, path string, state S) error {
-			l := listing{path: path, err: failure}
-			if failure == nil {
-				defer dir.Close()
-				l = listOpen(dir, path)
-			}
-			var paths []string
-			var states []S
-			err := visit(l, state, func(path string, state S) { paths, states = append(paths, path), append(states, state) })
-			for i := 0; i < len(paths) && err == nil && jobs.Err() == nil; i++ {
-				var sub handle
-				var failure error
-				if _, name := split(paths[i]); l.err == nil {
-					sub, failure = dir.openFolder(name)
-				} else { // visit has made the folder readable
-					sub, failure = openIn(root, paths[i])
+		var enter func(path string, state S)
+		enter = func(path string, state S) {
+			jobs.Do(func() error {
+				if jobs.Err() != nil {
+					return nil
 				}
-				jobs.Do(func() error { return descend(sub, failure, paths[i], states[i]) })
-			}
-			return err
+				// Entering may visit at once, and so waits until visit has let go of its locks.
+				var paths []string
+				var states []S
+				err := visit(list(root, path), state, func(path string, state S) { paths, states = append(paths, path), append(states, state) })
+				for i := 0; i < len(paths) && err == nil; i++ {
+					enter(paths[i], states[i])
+				}
+				return err
+			})
 		}
-		top, err := openIn(root, "")
-		return descend(top, err, "", state)
+		enter("", state)
+		return nil
 	})
 }
 
 // list reads the folder at path.
 func list(root *os.Root, path string) listing {
-	dir, err := openIn(root, path)
+	dir, err := openFile(root, dot(path))
 	if err != nil {
 		return listing{path: path, err: err}
 	}
 	defer dir.Close()
-	return listOpen(dir, path)
-}
-
-func listOpen(dir handle, path string) listing {
-	entries, err := dir.entries()
+	infos, err := dir.Readdir(-1)
 	if err != nil {
-		return listing{path: path, err: &fs.PathError{Op: "list", Path: dot(path), Err: err}}
+		return listing{path: path, err: err}
+	}
+	entries := make([]entry, len(infos))
+	for i, info := range infos {
+		entries[i] = entry{info.Name(), stampOf(info)}
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
 	return listing{path: path, entries: entries}

@@ -5,32 +5,46 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"roster/mcpserver/internal/render"
 	"roster/security"
-	"roster/workspace"
 	"roster/workspace/changes"
 )
 
-// A Change is a file that a run added, modified or deleted.
+// A Change is a file that a run added, modified, renamed or deleted.
 type Change struct {
 	Path    string `json:"path"`
 	Status  string `json:"status"`
-	Added   int    `json:"added"` // lines
+	From    string `json:"from,omitempty"` // the old path of a renamed file
+	Added   int    `json:"added"`          // lines
 	Removed int    `json:"removed"`
 	Binary  bool   `json:"binary,omitempty"` // so no lines are counted
+	State   string `json:"state"`
+	Held    string `json:"held,omitempty"` // why it does not go along with the others
 }
 
-// String returns the change on one line.
-func (c Change) String() string {
-	path := strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(c.Path)
-	if c.Binary {
-		return fmt.Sprintf("%s: %s (binary)", c.Status, path)
+// String returns the change on one line, without its state.
+func (c Change) String() string { return c.Among(c.State) }
+
+// Among returns the change on one line of a list that has the given state. Its own
+// is there if it differs.
+func (c Change) Among(state string) string {
+	path, facts := c.Path, fmt.Sprintf("+%d -%d", c.Added, c.Removed)
+	if c.From != "" {
+		path = c.From + " -> " + path
 	}
-	return fmt.Sprintf("%s: %s (+%d -%d)", c.Status, path, c.Added, c.Removed)
+	if c.Binary {
+		facts = "binary"
+	}
+	if c.State != state {
+		facts += ", " + c.State
+	}
+	line := fmt.Sprintf("%s: %s (%s)", c.Status, strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(path), facts)
+	if c.Held != "" {
+		line += "; held: " + c.Held
+	}
+	return line
 }
 
 // maxChangesNoteBytes has room for a note that lists files.
@@ -38,11 +52,11 @@ const maxChangesNoteBytes = 2000
 
 // WithChanges adds its changes to a run that has ended. They are read each time,
 // since any process may apply or undo them.
-func (h *History) WithChanges(ctx context.Context, run Run) Run {
+func (h *History) WithChanges(run Run) Run {
 	if run.Status == Running || run.Status == Handoff || run.Access == AccessRead {
 		return run
 	}
-	set, err := h.open(ctx, run.ID)
+	set, err := h.open(run.ID)
 	clean := h.filter().Clean
 	if errors.Is(err, fs.ErrNotExist) {
 		run.Notes = append(run.Notes, "The run's changes are still in its copy. They are listed once their diff is asked for.")
@@ -52,9 +66,15 @@ func (h *History) WithChanges(ctx context.Context, run Run) Run {
 	if set == nil {
 		return run
 	}
+	return h.describe(run, set, "")
+}
+
+// describe adds a set's state and notes to its run, with the changes at or below path.
+func (h *History) describe(run Run, set *changes.Set, path string) Run {
+	clean := h.filter().Clean
 	run.ChangesState = string(set.State())
-	run.Changes = render.Each(set.Changes(), func(c changes.Change) Change {
-		return Change{clean(c.Path), string(c.Status), c.Added, c.Removed, c.Binary}
+	run.Changes = render.Each(set.ChangesAt(path), func(c changes.Change) Change {
+		return Change{clean(c.Path), string(c.Status), clean(c.From), c.Added, c.Removed, c.Binary, string(c.State), c.Held}
 	})
 	for _, note := range set.Notes() {
 		run.Notes = append(run.Notes, security.Shorten(clean(note), maxChangesNoteBytes))
@@ -86,15 +106,11 @@ func (h *History) Diff(ctx context.Context, run Run, path string) (Run, string, 
 		return run, "", err
 	}
 	var diff strings.Builder
-	if err := set.Diff(ctx, &diff, path); err != nil {
+	filter := h.filterFor(set.Folder())
+	if err := set.Diff(ctx, &diff, path, filter.RedactLines); err != nil {
 		return run, "", err
 	}
-	run = h.WithChanges(ctx, run)
-	run.Changes = slices.DeleteFunc(run.Changes, func(c Change) bool {
-		_, shown := security.Within(filepath.Clean(path), filepath.FromSlash(c.Path))
-		return !shown
-	})
-	return run, h.filter().WithSettings(workspace.SettingsFiles(set.Folder())).CleanDiff(diff.String()), nil
+	return h.describe(run, set, path), filter.CleanDiff(diff.String()), nil
 }
 
 // ApplyEdit applies the changes of an edit that has completed.

@@ -2,7 +2,6 @@ package history
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -24,7 +23,7 @@ type Conversation struct {
 }
 
 // Conversation returns the conversation that ends with a stored run.
-func (h *History) Conversation(ctx context.Context, id string) (Conversation, error) {
+func (h *History) Conversation(id string) (Conversation, error) {
 	record, err := h.Load(id)
 	if err != nil {
 		return Conversation{}, err
@@ -33,16 +32,16 @@ func (h *History) Conversation(ctx context.Context, id string) (Conversation, er
 	if err == nil && resume != nil && !json.Valid(resume) {
 		err = errors.New("the stored conversation is damaged; start a new run")
 	}
-	return h.ConversationOf(ctx, record, resume), err
+	return h.ConversationOf(record, resume), err
 }
 
 // ConversationOf is Conversation for a run that the caller holds.
-func (h *History) ConversationOf(ctx context.Context, last store.Record, resume json.RawMessage) Conversation {
+func (h *History) ConversationOf(last store.Record, resume json.RawMessage) Conversation {
 	c := Conversation{Last: last, Resume: resume}
 	if Status(last.Status) == Interrupted {
 		c.Output, _ = h.Store.Output(last.ID, 0) // the conversation is sound without it
 	}
-	if set, _ := h.open(ctx, last.Proposal); set != nil { // if it cannot be read, making the copy will say so
+	if set, _ := h.open(last.Proposal); set != nil { // if it cannot be read, making the copy will say so
 		c.Undone = set.State() == changes.Undone
 	}
 	return c

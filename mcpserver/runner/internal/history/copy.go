@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
-	"time"
 
 	"roster/mcpserver/runner/internal/store"
 	"roster/workspace/changes"
@@ -48,18 +47,18 @@ func (h *History) Settle(ctx context.Context, folder string) error {
 // Collect returns the changes of a run whose agent has stopped, and stores them
 // first if nobody has. It returns nil for a run that had no copy.
 func (h *History) Collect(ctx context.Context, id string) (*changes.Set, error) {
-	return h.withSet(id, func(dir string) (*changes.Set, error) { return h.Sets.Collect(ctx, dir, time.Time{}) })
+	return h.withSet(id, func(dir string) (*changes.Set, error) { return h.Sets.Collect(ctx, dir) })
 }
 
 // Finish collects a run's changes, and deletes its copy.
 func (h *History) Finish(ctx context.Context, id string) error {
-	_, err := h.withSet(id, func(dir string) (*changes.Set, error) { return h.Sets.Finish(ctx, dir, time.Time{}) })
+	_, err := h.withSet(id, func(dir string) (*changes.Set, error) { return nil, h.Sets.Finish(ctx, dir) })
 	return err
 }
 
 // open returns a run's changes as they are stored, or nil if it had no copy.
-func (h *History) open(ctx context.Context, id string) (*changes.Set, error) {
-	return h.withSet(id, func(dir string) (*changes.Set, error) { return h.Sets.Open(ctx, dir) })
+func (h *History) open(id string) (*changes.Set, error) {
+	return h.withSet(id, h.Sets.Open)
 }
 
 func (h *History) withSet(id string, get func(dir string) (*changes.Set, error)) (*changes.Set, error) {

@@ -15,6 +15,7 @@ import (
 
 	"roster/mcpserver/runner/internal/store"
 	"roster/security"
+	"roster/workspace"
 	"roster/workspace/changes"
 )
 
@@ -27,7 +28,14 @@ type History struct {
 
 // New returns the history in stateDir, which may be empty, without touching the disk.
 func New(stateDir string, sets changes.Store, filter func() *security.Filter) *History {
-	return &History{Store: store.New(stateDir), Sets: sets, filter: filter}
+	h := &History{Store: store.New(stateDir), Sets: sets, filter: filter}
+	h.Sets.Filter = h.filterFor
+	return h
+}
+
+// filterFor returns the filter that a run in folder has.
+func (h *History) filterFor(folder string) *security.Filter {
+	return h.filter().WithSettings(workspace.SettingsFiles(folder))
 }
 
 // Load reads a stored run, as Interrupted if its server died.

@@ -46,7 +46,7 @@ type Run struct {
 	Notes        []string           `json:"notes"`
 	Title        string             `json:"-"`                       // the start of its task
 	Changes      []Change           `json:"changes,omitzero"`        // of a propose or edit run that has ended
-	ChangesState string             `json:"changes_state,omitempty"` // "proposed", "applied" or "undone"
+	ChangesState string             `json:"changes_state,omitempty"` // "proposed", "applied", "undone" or "mixed"
 	Error        string             `json:"error"`
 	ReviewID     string             `json:"review_id,omitempty"` // the review that it is a part of
 	report.Review

@@ -29,8 +29,15 @@ func (p *Plan) checkAccess() error {
 
 // CheckWriting says why an assistant may not apply or undo, as verb says, a run's
 // changes to folder. The record grants nothing: the runner and the folder must be allowed now.
-func (r *Rules) CheckWriting(run history.Run, folder, verb string) error {
-	byHand := fmt.Sprintf("so nothing was changed. The user can %s them with `%s`", verb, r.byHand("runs", verb, run.ID))
+func (r *Rules) CheckWriting(run history.Run, folder, verb string, paths []string) error {
+	command := []string{"runs", verb, run.ID}
+	for _, path := range paths {
+		if strings.HasPrefix(path, "-") { // it would pass for a flag
+			path = "./" + path
+		}
+		command = append(command, path)
+	}
+	byHand := fmt.Sprintf("so nothing was changed. The user can %s them with `%s`", verb, r.byHand(command...))
 	if runner := r.Configured[run.Runner]; runner == nil || runner.MaxAccess != history.AccessEdit {
 		return fmt.Errorf(`runner %q does not have max_access = "edit", %s. %s`, run.Runner, byHand, leaveToOperator)
 	}

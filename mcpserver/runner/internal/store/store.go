@@ -231,10 +231,19 @@ func (s *Store) WorkFolder(id string) (string, error) {
 	if err := os.MkdirAll(work, 0o700); err != nil {
 		return "", err
 	}
-	if err := os.Chtimes(folder, time.Time{}, time.Now()); err != nil {
+	if err := s.Touch(id); err != nil {
 		return "", err
 	}
 	return filepath.EvalSymlinks(work)
+}
+
+// Touch restarts a run's age, by which it is pruned.
+func (s *Store) Touch(id string) error {
+	folder, err := s.folder(id)
+	if err != nil {
+		return err
+	}
+	return os.Chtimes(folder, time.Time{}, time.Now())
 }
 
 // ChangesFolder returns where a run's changes are kept, if it has any.

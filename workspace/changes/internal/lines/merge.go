@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"math"
 	"slices"
-	"strings"
+
+	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
 // The lines that Merge puts around a conflict.
@@ -17,28 +18,26 @@ const (
 // A side is one descendant of the base, read from its start to its end.
 type side struct {
 	lines []string
-	edits []edit // not yet taken
-	shift int    // how far the edits taken so far have moved its lines
+	edits []lcs.Diff // not yet taken
+	shift int        // how far the edits taken so far have moved its lines
 }
-
-func split(text []byte) []string { return slices.Collect(strings.Lines(string(text))) }
 
 // take consumes the next edit if it starts by the base's line end, and returns
 // where the region then ends.
 func (s *side) take(end int) (int, bool) {
-	if len(s.edits) == 0 || s.edits[0].start > end {
+	if len(s.edits) == 0 || s.edits[0].Start > end {
 		return end, false
 	}
 	e := s.edits[0]
-	s.edits, s.shift = s.edits[1:], s.shift+e.count-(e.end-e.start)
-	return max(end, e.end), true
+	s.edits, s.shift = s.edits[1:], e.ReplEnd-e.End
+	return max(end, e.End), true
 }
 
 func (s *side) next() int {
 	if len(s.edits) == 0 {
 		return math.MaxInt
 	}
-	return s.edits[0].start
+	return s.edits[0].Start
 }
 
 // Merge combines what ours and theirs each did to base. As in git, different
@@ -46,8 +45,8 @@ func (s *side) next() int {
 // markers, and clean is false.
 func Merge(base, ours, theirs []byte) (merged []byte, clean bool) {
 	original := split(base)
-	a := &side{lines: split(ours), edits: edits(base, ours)}
-	b := &side{lines: split(theirs), edits: edits(base, theirs)}
+	a, b := &side{lines: split(ours)}, &side{lines: split(theirs)}
+	a.edits, b.edits = edits(original, a.lines), edits(original, b.lines)
 	newline := "\n"
 	if bytes.Contains(ours, []byte("\r\n")) {
 		newline = "\r\n"
