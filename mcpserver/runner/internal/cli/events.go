@@ -67,17 +67,25 @@ func decode[Event any](line []byte) (Event, bool) {
 	return event, err == nil
 }
 
-func (r *run) say(text string) {
-	if text != "" {
-		r.speaking = true
-		r.sink.Text(text)
+// say adds a streamed piece of text. A model other than the vendor's may end
+// reasoning that it never opened, which only a held turn can lose.
+func (r *run) say(text string) { r.speak(text, r.config.BaseURL != "") }
+
+func (r *run) speak(text string, hold bool) {
+	if text == "" {
+		return
 	}
+	if hold && !r.speaking {
+		r.sink.HoldTurn()
+	}
+	r.speaking = true
+	r.sink.Text(text)
 }
 
 // endMessage ends a turn. whole is its text, for when none was streamed.
 func (r *run) endMessage(whole string) {
 	if !r.speaking {
-		r.say(whole)
+		r.speak(whole, true) // holding it costs no time
 	}
 	r.endTurn()
 }

@@ -140,6 +140,7 @@ type result struct {
 
 	filter *security.Filter
 	raw    string
+	held   bool
 }
 
 // run does what the manager does around a back end.
@@ -176,12 +177,12 @@ func (f *fixture) succeed() *result {
 
 func (r *result) Text(raw string) { r.raw += raw }
 
-func (*result) HoldTurn() {}
+func (r *result) HoldTurn() { r.held = true }
 
 func (r *result) EndTurn() backend.Turn {
-	stream := r.filter.NewStream(security.StreamOptions{})
+	stream := r.filter.NewStream(security.StreamOptions{HoldTurn: r.held})
 	text := stream.Write(r.raw) + stream.Close()
-	r.turns, r.raw = append(r.turns, text), ""
+	r.turns, r.raw, r.held = append(r.turns, text), "", false
 	return backend.Turn{Text: text, Calls: stream.Calls()}
 }
 
