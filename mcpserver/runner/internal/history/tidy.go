@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -15,12 +16,17 @@ const (
 	// MaxBytes is the room for runs that have no changes.
 	MaxBytes = 256 << 20
 
-	// ShortTemp is a temporary folder for sockets, whose paths must be short as TMPDIR need not be.
-	ShortTemp = "/tmp"
-
 	tempPrefix    = "roster-run-"
 	tempSeparator = "_"
 )
+
+// ShortTemp returns a temporary folder for sockets, whose paths must be short as TMPDIR need not be.
+func ShortTemp() string {
+	if runtime.GOOS == "windows" {
+		return os.TempDir()
+	}
+	return "/tmp"
+}
 
 // TempPattern begins the name of each temporary folder of a run, so that one left
 // by a killed server can be told from one in use.
@@ -28,7 +34,7 @@ func TempPattern(id string) string { return tempPrefix + id + tempSeparator }
 
 // Tidy removes old runs, and the copies and temporary folders of killed ones.
 func (h *History) Tidy(ctx context.Context) error {
-	for _, temp := range slices.Compact([]string{os.TempDir(), ShortTemp}) {
+	for _, temp := range slices.Compact([]string{os.TempDir(), ShortTemp()}) {
 		entries, _ := os.ReadDir(temp) // if it cannot be read, it has nothing of ours
 		for _, entry := range entries {
 			rest, ours := strings.CutPrefix(entry.Name(), tempPrefix)

@@ -30,7 +30,7 @@ func (j *Job) prepareCommands(context.Context) error {
 		Copy: site.Dir, Real: site.Folder, Temp: temp, Home: j.rules.HomeDir,
 		Shared: site.LeftOut, Reads: slices.Concat(p.Runner.SandboxReads, site.GitDirs), Hidden: j.rules.Private,
 	}
-	folders.Scratch, _ = j.tempFolder(history.ShortTemp) // the sandbox can do without
+	folders.Scratch, _ = j.tempFolder(history.ShortTemp()) // the sandbox can do without
 	if j.rules.StateDir != "" {
 		folders.Caches, _ = filepath.Abs(filepath.Join(j.rules.StateDir, cachesFolder)) // without it, builds start cold
 	}

@@ -34,7 +34,7 @@ func (j *Job) prepareTools(ctx context.Context) (err error) {
 	if traits.ToolLoop || len(j.Tools.Offered()) == 0 {
 		return nil
 	}
-	folder, err := j.tempFolder(history.ShortTemp)
+	folder, err := j.tempFolder(history.ShortTemp())
 	if err != nil {
 		return err
 	}
