@@ -113,7 +113,7 @@ func (c *checker) file(f sourceFile, entry string, at scan.Location, limit int64
 // knownByPlace are the secrets that only their surroundings show, and so in a
 // catalog are nearly all examples. The others have a token's own shape.
 var knownByPlace = []string{
-	"assigned secret", "authorization header", "password in a URL", "password in a command", "password in a .netrc file", "secret in XML", "session cookie",
+	"labeled secret", "authorization header", "password in a URL", "password in a command", "password in a .netrc file", "secret in XML", "session cookie",
 }
 
 // inspect reports secrets, hidden characters and controls. entry is "" for a file that is no prompt.
@@ -191,6 +191,9 @@ func (c *checker) manifests(o *origin) (aggregates []Aggregate) {
 	missing := func(name string) bool {
 		_, err := o.at(name).Stat()
 		return errors.Is(err, fs.ErrNotExist)
+	}
+	if missing(vfa.AssetManifest) {
+		c.logs[o].Remark(vfa.AssetManifest, "", problem.New("it is missing, so a modified agent cannot be told from an unchanged one", "restore the manifest, or generate it"))
 	}
 	for _, name := range []string{vfa.AgentIndex, vfa.SkillIndex, vfa.RuleIndex, vfa.ReferenceIndex, vfa.RoleIndex} {
 		if f := (sourceFile{o, name}); !missing(name) { // one that cannot be read was reported in loading

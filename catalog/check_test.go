@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,7 +11,19 @@ import (
 
 var fakeToken = "ghp" + "_" + strings.Repeat("aB3xK9", 6)
 
-func checkOf(s *Store) Report { return s.Check(security.NewFilter()) }
+// checkOf leaves out the warning that a VFA catalog has no manifest, since few tests write one.
+func checkOf(s *Store) Report {
+	report := s.Check(security.NewFilter())
+	report.Problems = slices.DeleteFunc(report.Problems, func(p Problem) bool {
+		return p.File == vfa.AssetManifest && strings.HasPrefix(p.Cause, "it is missing")
+	})
+	return report
+}
+
+func TestCheckWarnsOfAMissingManifest(t *testing.T) {
+	s := fileSet{vfa.AgentIndex: `[{"id": "a", "path": "a"}]`, "a/AGENT.md": "Body."}.load(t)
+	wantProblems(t, s.Check(security.NewFilter()).Problems, vfa.AssetManifest+":0 warning: it is missing")
+}
 
 func TestCheckGivesFileLineCauseAndFix(t *testing.T) {
 	s := fileSet{

@@ -64,7 +64,7 @@ func TestTheUsersTrustGoesNoFurtherThanTheirOwnLinks(t *testing.T) {
 		"project/.claude/agents/auth.md":      "-> ../../../home/.config/opencode/auth.md",
 		"project/opencode.json":               "-> ../elsewhere/settings.json",
 	}.write(t)
-	s := Load(Options{HomeDir: filepath.Join(top, "home"), WorkDir: filepath.Join(top, "project")})
+	s := Load(Options{HomeDir: filepath.Join(top, "home"), WorkDir: filepath.Join(top, "project"), Exclude: patternsOf("starter:*")})
 	equal(t, "agents", idsOf(s.Agents()), "member o")
 	equal(t, "skills", idsOf(s.Skills()), "private s")
 	equal(t, "the files of the odd skill", filesOf(skillIn(t, s, "private")), "SKILL.md")

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 
@@ -15,7 +16,7 @@ import (
 // Options say where to look.
 type Options struct {
 	// Catalogs are the folders to read, in order of precedence. With none, the
-	// loader finds its own sources, and adds the starter catalog if they hold no agent.
+	// loader finds its own sources, and serves the starter catalog last.
 	Catalogs []string
 	// HostFolders adds the sources that the loader finds to those in Catalogs.
 	HostFolders bool
@@ -72,14 +73,11 @@ func (l *Loader) load() loaded {
 	defer next.pass.End()
 
 	origins := openSources(next.pass, next.plans)
-	foundAgent := false
+	if len(l.options.Catalogs) == 0 {
+		origins = append(origins, openStarter(origins))
+	}
 	for _, o := range origins {
 		o.read(next.pass)
-		foundAgent = foundAgent || len(o.Items[scan.Agent]) > 0
-	}
-	if !foundAgent && len(l.options.Catalogs) == 0 {
-		origins = append(origins, openStarter(origins))
-		origins[len(origins)-1].read(next.pass)
 	}
 	if next.store == nil || next.pass.Digest.Load() != l.last.pass.Digest.Load() {
 		next.store = newStore(origins, l.options)
@@ -108,7 +106,7 @@ func (o *origin) read(pass *scan.Pass) {
 	if o.kind == kindFolder && len(o.Items)+len(o.Problems) == 0 {
 		o.Warn(o.Dir, "", problem.New("the folder holds no agent or skill", "name the folder that has the agent files or SKILL.md folders in it"))
 	}
-	pass.Digest.Add(scan.Checksum([...]string{o.Name, o.kind, o.Dir}))
+	pass.Digest.Add(scan.Checksum([...]string{o.Name, o.kind, o.Dir, fmt.Sprint(o.added.Choice)}))
 	for _, p := range slices.Concat(o.Problems, o.Remarks) {
 		pass.Digest.Add(scan.Checksum(p))
 	}

@@ -84,13 +84,16 @@ func (m matcher) matches(source, provider, id string) (found bool) {
 	return found
 }
 
-// unmatched returns a Problem for each pattern under the configuration's key that
-// has matched no noun.
-func (m matcher) unmatched(key, noun string) (problems []Problem) {
+// configuration stands for a source in the problems of the operator's own patterns.
+const configuration = "configuration"
+
+// unmatched returns a Problem for each pattern that has matched no noun. The patterns
+// are under key, in the configuration or in the lock file's entry for source.
+func (m matcher) unmatched(source, key, noun string) (problems []Problem) {
 	for i, p := range m.patterns {
 		if !m.matched[i] {
 			problems = append(problems, Problem{
-				Source: "configuration", Entry: key, Cause: fmt.Sprintf("the pattern %q matches no %s, so it has no effect", p.written, noun),
+				Source: source, Entry: key, Cause: fmt.Sprintf("the pattern %q matches no %s, so it has no effect", p.written, noun),
 				Mend: "correct it, or remove it; 'roster search' shows ids and sources",
 			})
 		}

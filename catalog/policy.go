@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -17,12 +16,16 @@ type policy struct {
 	guard, exclude matcher
 	guarded        map[uint64]bool // by checksum
 	leftOut        map[string]bool // the lower-case ids and skills' folders of all that was skipped or excluded
+	unmatched      []Problem       // of the patterns in the lock file
 }
 
 // applyPolicy takes the excluded items, and their problems, out of origins. That
 // is before ids are settled, so an excluded entry keeps its id from no other.
 func applyPolicy(origins []*origin, options Options) *policy {
-	p := &policy{options.Guarded.matcher(), options.Exclude.matcher(), map[uint64]bool{}, map[string]bool{}}
+	p := &policy{guard: options.Guarded.matcher(), exclude: options.Exclude.matcher(), guarded: map[uint64]bool{}, leftOut: map[string]bool{}}
+	for _, o := range origins {
+		p.applyChoice(o)
+	}
 	type original struct {
 		kind     scan.Kind
 		checksum uint64
@@ -31,11 +34,8 @@ func applyPolicy(origins []*origin, options Options) *policy {
 	for _, o := range origins {
 		for kind, items := range o.Items {
 			for _, item := range items {
-				// A catalog from git stays guarded by its own name when an earlier source takes that.
-				for _, source := range slices.Compact([]string{o.Name, cmp.Or(o.added.Name, o.Name)}) {
-					if kind == scan.Agent && p.guard.matches(source, item.Provider, item.ID) {
-						p.guarded[item.Checksum] = true
-					}
+				if kind == scan.Agent && o.matches(p.guard, item) {
+					p.guarded[item.Checksum] = true
 				}
 				if p.exclude.matches(o.Name, item.Provider, item.ID) {
 					excluded[original{kind, item.Checksum}] = true
@@ -69,6 +69,11 @@ func applyPolicy(origins []*origin, options Options) *policy {
 	return p
 }
 
+// matches knows a catalog from git by its own name too, when an earlier source has taken that.
+func (o *origin) matches(m matcher, item *scan.Item) bool {
+	return m.matches(o.Name, item.Provider, item.ID) || o.added.Name != "" && m.matches(o.added.Name, item.Provider, item.ID)
+}
+
 // matchesNumbered is for an entry whose id got a number in being settled, which
 // applyPolicy could not know.
 func (m matcher) matchesNumbered(e *Entry) bool {
@@ -90,5 +95,5 @@ func withoutNumbered[T listed](t table[T], kind scan.Kind, p *policy) table[T] {
 	return t
 }
 
-// Unmatched returns a warning for each of the patterns in [Options] that matches nothing.
+// Unmatched returns a warning for each of the patterns in [Options] or in the lock file that matches nothing.
 func (s *Store) Unmatched() []Problem { return s.unmatched }

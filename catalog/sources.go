@@ -15,7 +15,6 @@ import (
 	"roster/catalog/internal/scan"
 	"roster/catalog/internal/tidy"
 	"roster/catalog/internal/vfa"
-	"roster/security/proc"
 	"roster/workspace"
 	"roster/workspace/remote"
 )
@@ -63,7 +62,7 @@ func planSources(o Options) []plan {
 }
 
 func planFolders(o Options) (plans []plan) {
-	user := workspace.User{Home: o.HomeDir, Claude: proc.Getenv(o.Environ, "CLAUDE_CONFIG_DIR")}
+	user := workspace.User{Home: o.HomeDir, Environ: o.Environ}
 	add := func(name, kind, dir string, places []workspace.Place, problems ...problem.Problem) {
 		p := plan{Source: Source{Name: name, Kind: kind, Dir: dir}, places: places, problems: problems}
 		p.onDisk = func(place string) string { return filepath.Join(dir, place) }
@@ -123,7 +122,7 @@ func kindOf(dir string) string {
 
 // same reports whether two plans name the very same folders and unchanged files.
 func (p plan) same(q plan) bool {
-	return p.Source == q.Source && slices.Equal(p.problems, q.problems) && slices.Equal(p.places, q.places) && slices.EqualFunc(p.infos, q.infos, func(a, b fs.FileInfo) bool {
+	return p.Source == q.Source && p.added.Pin.Equal(q.added.Pin) && slices.Equal(p.problems, q.problems) && slices.Equal(p.places, q.places) && slices.EqualFunc(p.infos, q.infos, func(a, b fs.FileInfo) bool {
 		return a == nil && b == nil || os.SameFile(a, b) && (a.IsDir() || scan.StampOf(a) == scan.StampOf(b))
 	})
 }

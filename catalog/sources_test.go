@@ -42,7 +42,9 @@ func TestWhichSourcesAreRead(t *testing.T) {
 
 	s := Load(Options{WorkDir: workDir, HomeDir: home})
 	const found = "vfa(vfa,1,0) project(host,1,1) user(host,5,0)"
-	equal(t, "with none named", sourcesOf(s), found)
+	equal(t, "with none named", sourcesOf(s), found+" starter(starter,13,14)")
+	s = Load(Options{WorkDir: workDir, HomeDir: home, Exclude: patternsOf("starter:*")})
+	equal(t, "with the starter excluded", sourcesOf(s), found)
 	equal(t, "agents", byProvider(s.Agents()), "user/c user/k books/new user/o user/user:x vfa/v deep/x")
 	wantProblems(t, s.Problems())
 
@@ -52,7 +54,27 @@ func TestWhichSourcesAreRead(t *testing.T) {
 	equal(t, "both", sourcesOf(Load(named)), "named(folder,1,0) named-2(folder,1,0) "+found)
 }
 
-func TestTheStarterCatalogStandsInForNoAgents(t *testing.T) {
+func TestAgentsInFoldersThatAVariableHasMoved(t *testing.T) {
+	top := fileSet{
+		"claude/agents/a.md": markdown("a"), "codex/agents/b.toml": "developer_instructions = 'x'", "gemini/.gemini/agents/c.md": markdown("c"),
+		"copilot/agents/d.agent.md": markdown("d"), "xdg/opencode/agents/e.md": markdown("e"), "xdg/opencode/opencode.json": `{"agent": {"f": {"prompt": "x"}}}`,
+		"xdg/Code/User/prompts/g.agent.md": markdown("g"), "home/.codex/agents/unused.toml": "developer_instructions = 'y'",
+	}.write(t)
+	options := Options{HomeDir: filepath.Join(top, "home"), Exclude: patternsOf("starter:*")}
+	for variable, folder := range map[string]string{"CLAUDE_CONFIG_DIR": "claude", "CODEX_HOME": "codex", "GEMINI_CLI_HOME": "gemini", "COPILOT_HOME": "copilot", "XDG_CONFIG_HOME": "xdg"} {
+		options.Environ = append(options.Environ, variable+"="+filepath.Join(top, folder))
+	}
+	equal(t, "agents", idsOf(Load(options).Agents()), "a b c d e f g")
+}
+
+func TestTheStarterGivesWayToTheUsersOwnAgent(t *testing.T) {
+	s := Load(Options{WorkDir: "/", HomeDir: fileSet{".claude/agents/a.md": markdown("debugger")}.write(t)})
+	equal(t, "sources", agentIn(t, s, "debugger").Source+" "+agentIn(t, s, "starter:debugger").Source, "user starter")
+	equal(t, "only the starter", s.OnlyStarter(), false)
+	wantProblems(t, checkOf(s).Problems)
+}
+
+func TestTheStarterCatalogIsComplete(t *testing.T) {
 	s := Load(Options{WorkDir: "/", HomeDir: fileSet{".claude/skills/s/SKILL.md": markdown("s")}.write(t)})
 	equal(t, "sources", sourcesOf(s), "user(host,0,1) starter(starter,13,14)")
 	wantProblems(t, checkOf(s).Problems)
@@ -83,7 +105,7 @@ func TestClaudeSettingsThatCannotBeReadAreReported(t *testing.T) {
 		{"home/.claude/plugins/installed_plugins.json", "{", "not valid JSON"},
 	} {
 		top := fileSet{test.file: test.text, "repo/.git/HEAD": ""}.write(t)
-		file, loader := filepath.Join(top, test.file), NewLoader(Options{WorkDir: filepath.Join(top, "repo"), HomeDir: filepath.Join(top, "home")})
+		file, loader := filepath.Join(top, test.file), NewLoader(Options{WorkDir: filepath.Join(top, "repo"), HomeDir: filepath.Join(top, "home"), Exclude: patternsOf("starter:*")})
 		wantProblems(t, loader.Load().Problems()) // with no plugin it decides nothing
 
 		fileSet{agent: markdown("a")}.writeTo(t, top)

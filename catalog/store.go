@@ -52,12 +52,10 @@ func newStore(origins []*origin, options Options) *Store {
 			s.copies[first] = append(s.copies[first], o)
 		}
 	})
-	s.skills = newTable(origins, scan.Skill, newSkill, func(first *Skill, _ *origin, item *scan.Item) {
-		first.plugins = tidy.Union(first.plugins, item.Plugins...)
-	})
+	s.skills = newTable(origins, scan.Skill, newSkill, mergeSkill)
 	s.rules, s.references = newTable(origins, scan.Rule, newDocument, nil), newTable(origins, scan.Reference, newDocument, nil)
 	s.agents, s.skills = withoutNumbered(s.agents, scan.Agent, policy), withoutNumbered(s.skills, scan.Skill, policy)
-	s.unmatched = append(policy.guard.unmatched("guarded", "agent"), policy.exclude.unmatched("exclude", "entry")...)
+	s.unmatched = slices.Concat(policy.guard.unmatched(configuration, "guarded", "agent"), policy.exclude.unmatched(configuration, "exclude", "entry"), policy.unmatched)
 	s.addRoles()
 	s.linkSkills()
 	s.providers = s.countBy(func(e *Entry) []string { return []string{e.Provider} })
@@ -95,6 +93,10 @@ func (lists sharedLists) newAgent(e Entry, item *scan.Item) *Agent {
 
 func newSkill(e Entry, item *scan.Item) *Skill {
 	return &Skill{Entry: e, folder: item.Folder, plugins: item.Plugins}
+}
+
+func mergeSkill(first *Skill, _ *origin, copied *scan.Item) {
+	first.plugins = tidy.Union(first.plugins, copied.Plugins...)
 }
 
 func newDocument(e Entry, item *scan.Item) *Document {
@@ -156,7 +158,10 @@ func (s *Store) Harnesses() []Count { return s.harnesses }
 // Sources returns the sources in order of precedence, including any that could not be read.
 func (s *Store) Sources() (sources []Source) {
 	for _, o := range s.origins {
-		sources = append(sources, Source{o.Name, o.kind, o.Dir, o.served[scan.Agent], o.served[scan.Skill]})
+		source := Source{o.Name, o.kind, o.Dir, o.served[scan.Agent], o.served[scan.Skill]}
+		if o.kind != kindStarter || source.Agents+source.Skills > 0 { // else it is excluded
+			sources = append(sources, source)
+		}
 	}
 	return sources
 }
@@ -168,4 +173,9 @@ func (s *Store) Problems() []Problem { return s.problems }
 // AgentsByProvider returns the agents of one provider.
 func (s *Store) AgentsByProvider(provider string) []*Agent {
 	return slices.DeleteFunc(slices.Clone(s.agents.list), func(a *Agent) bool { return !strings.EqualFold(a.Provider, provider) })
+}
+
+// OnlyStarter reports whether the built-in agents are the only ones.
+func (s *Store) OnlyStarter() bool {
+	return len(s.agents.list) > 0 && !slices.ContainsFunc(s.origins, func(o *origin) bool { return o.kind != kindStarter && o.served[scan.Agent] > 0 })
 }

@@ -53,7 +53,7 @@ func TestTheUsersOwnLinksLeadAnywhere(t *testing.T) {
 		"project/.kiro/agents/k.json":                      `{"prompt": "file://../../../elsewhere/private.md"}`,
 		"home/.claude/plugins/cache/m/p/1.0/agents/out.md": "-> ../../../../../../../../elsewhere/private.md",
 	}.write(t)
-	s := Load(Options{HomeDir: filepath.Join(top, "home"), WorkDir: filepath.Join(top, "project")})
+	s := Load(Options{HomeDir: filepath.Join(top, "home"), WorkDir: filepath.Join(top, "project"), Exclude: patternsOf("starter:*")})
 	equal(t, "agents", idsOf(s.Agents()), "a")
 	equal(t, "skills", idsOf(s.Skills()), "demo file")
 	for _, skill := range s.Skills() {

@@ -60,7 +60,9 @@ func newTable[T listed](origins []*origin, kind scan.Kind, build func(Entry, *sc
 				if first.origin != o {
 					taken.Fix, taken.Minor = "rename one of them, or name the preferred source first", "ids that an earlier source has too"
 				}
-				o.Remark(item.Path, id, taken)
+				if o.kind != kindStarter { // which is meant to give way
+					o.Remark(item.Path, id, taken)
+				}
 			}
 			built := build(Entry{
 				ID: id, Name: item.Name, Summary: item.Summary, Description: item.Description, Provider: item.Provider, Source: o.Name,

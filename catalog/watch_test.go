@@ -14,7 +14,7 @@ import (
 // followChanges makes one change after another, and waits for each to show within limit.
 func followChanges(t *testing.T, limit time.Duration, watch func(*Loader, context.Context, func(*Store))) {
 	home := fileSet{".claude/agents/a.md": markdown("a")}.write(t)
-	loader := NewLoader(Options{HomeDir: home})
+	loader := NewLoader(Options{HomeDir: home, Exclude: patternsOf("starter:*")})
 	loader.Load()
 
 	ctx, cancel := context.WithCancel(t.Context())

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"roster/security/proc"
 )
 
 // Holds says what a host keeps at a Place.
@@ -83,14 +85,27 @@ func projectFolders(workDir, home string) (folders []string) {
 
 // A User is whose host folders to search.
 type User struct {
-	Home   string
-	Claude string // where CLAUDE_CONFIG_DIR has moved ".claude"; ignored unless absolute
+	Home    string
+	Environ []string // has the variables that move hosts' folders
+}
+
+// movedFolders are the folders of a home that a variable moves, if it holds an absolute path.
+var movedFolders = []struct{ folder, variable, below string }{
+	{".claude/", "CLAUDE_CONFIG_DIR", ""},
+	{".codex/", "CODEX_HOME", ""},
+	{".copilot/", "COPILOT_HOME", ""},
+	{".gemini/", "GEMINI_CLI_HOME", ".gemini"},
+	{".config/", "XDG_CONFIG_HOME", ""},
+	{"AppData/Roaming/", "APPDATA", ""},
 }
 
 // OnDisk returns where a slash path in the user's home folder really is.
 func (u User) OnDisk(name string) string {
-	if rest, ok := strings.CutPrefix(name, ".claude/"); ok && filepath.IsAbs(u.Claude) {
-		return filepath.Join(u.Claude, rest)
+	for _, moved := range movedFolders {
+		rest, inside := strings.CutPrefix(name, moved.folder)
+		if to := proc.Getenv(u.Environ, moved.variable); inside && filepath.IsAbs(to) {
+			return filepath.Join(to, moved.below, rest)
+		}
 	}
 	return filepath.Join(u.Home, name)
 }

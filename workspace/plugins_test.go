@@ -88,7 +88,7 @@ func TestLinkedSettingsInAMovedFolderDisableAPlugin(t *testing.T) {
 	top := folder(t)
 	put(top, "claude/plugins/cache/market/books/1.0.0/f", "")
 	put(top, "dotfiles/claude.json", `{"enabledPlugins": {"books@market": false}}`)
-	user := User{Home: folder(t), Claude: filepath.Join(top, "claude")}
+	user := User{Home: folder(t), Environ: []string{"CLAUDE_CONFIG_DIR=" + filepath.Join(top, "claude")}}
 	before, _ := user.Places("")
 	linktest.Make(t, filepath.Join(top, "dotfiles", "claude.json"), filepath.Join(top, "claude", "settings.json"))
 	if after, _ := user.Places(""); len(before) != 1 || len(after) != 0 {

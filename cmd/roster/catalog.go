@@ -36,10 +36,13 @@ func (a *app) catalogCommand() *cobra.Command {
 		})
 	add.Example = `  roster catalog add wshobson/agents
   roster catalog add https://github.com/wshobson/agents/tree/main/plugins/python-development
-  roster catalog add git@git.example.com:team/agents.git --ref v2 --name team`
+  roster catalog add git@git.example.com:team/agents.git --ref v2 --name team
+  roster catalog add acme/agents --only 'python-*' --only deployer --guard deployer`
 	add.Flags().StringVar(&request.Name, "name", "", "the catalog's `NAME`; by default its owner and repository")
 	add.Flags().StringVar(&request.Ref, "ref", "", "the branch, tag or commit `REF` to follow; by default the default branch")
 	add.Flags().StringVar(&request.Path, "path", "", "take only this `FOLDER` of the repository")
+	add.Flags().StringArrayVar(&request.Only, "only", nil, "serve only the entries whose ids match `PATTERN`, and those agents' skills; repeatable")
+	add.Flags().StringArrayVar(&request.Guard, "guard", nil, "run the agents whose ids match `PATTERN` only once a person agrees; repeatable")
 
 	update := changing("update [NAME]", "Show what has changed upstream, and ask before taking it", cobra.MaximumNArgs(1),
 		func(ctx context.Context, catalogs service.Catalogs, name string) (*service.CatalogPlan, error) {
@@ -135,6 +138,8 @@ func (a *app) listCatalogs() error {
 		counts := countOf(c.Agents, "agent") + ", " + countOf(c.Skills, "skill")
 		if !c.Installed() {
 			counts = "not installed: run 'roster catalog sync'"
+		} else if !c.Intact() {
+			counts += "; its files may be damaged: run 'roster catalog sync'"
 		}
 		fmt.Fprint(table, a.clean(c.Name+"\t"+counts+"\t"+service.Pinned(c.Pin)+"\n"))
 	}

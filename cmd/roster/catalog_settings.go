@@ -43,7 +43,7 @@ func unservedFindings(s settings) []finding {
 
 // catalogFindings says how to get a real catalog, or why an added one is missing.
 func catalogFindings(s settings, store *catalog.Store) []finding {
-	if slices.ContainsFunc(store.Sources(), func(source catalog.Source) bool { return source.Kind == "starter" }) {
+	if store.OnlyStarter() {
 		return []finding{{level: levelNote, text: "only the starter agents are served; 'roster catalog add wshobson/agents' adds a public collection"}}
 	}
 	return unservedFindings(s)

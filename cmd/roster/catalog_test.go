@@ -110,6 +110,13 @@ func (u gitUser) entriesOf(options catalog.Options) map[string]string {
 	return entries
 }
 
+// addedAlone loads the user's catalogs from git, and no other source.
+func (u gitUser) addedAlone() catalog.Options {
+	starter, err := catalog.ParsePatterns([]string{"starter:*"})
+	u.must(err)
+	return catalog.Options{Added: u.store.Follow(), Exclude: starter}
+}
+
 // bytesOf returns each file of the user's catalogs, by its path in the state folder.
 func (u gitUser) bytesOf() map[string]string {
 	files, commits := map[string]string{}, os.DirFS(filepath.Join(u.store.Dir, "commits"))
@@ -135,7 +142,7 @@ func checkRoundTrip(u gitUser, entries int, dirs ...string) {
 	teammate := newGitUser(u.T)
 	teammate.run("roster", "catalog", "sync", u.store.LockFile, "--yes")
 	for _, user := range []gitUser{u, teammate} {
-		if got := user.entriesOf(catalog.Options{Added: user.store.Follow()}); !maps.Equal(got, want) || len(got) < entries {
+		if got := user.entriesOf(user.addedAlone()); !maps.Equal(got, want) || len(got) < entries {
 			u.Errorf("%d entries from git differ from the %d in the folders, or are fewer than %d", len(got), len(want), entries)
 		}
 	}
@@ -171,6 +178,7 @@ func TestAVFACatalogFromGitVerifies(t *testing.T) {
 	}
 	want := check("--catalog", dir)
 	checkRoundTrip(u, want.AgentCount+want.SkillCount, dir)
+	u.must(os.WriteFile(filepath.Join(u.home, "config.toml"), []byte("exclude = ['starter:*']"), 0o600))
 	if got := check(); got.Integrity != want.Integrity || got.Integrity.Verified == 0 || !got.OK {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -308,7 +316,7 @@ func TestCommandsAtOnceLoseNothing(t *testing.T) {
 		u.must(cmd.Wait())
 	}
 	pins, err := remote.ReadLock(u.store.LockFile)
-	if err != nil || len(pins) != 3 || pins[0].Commit != moved || pins[1].Name != "team" || pins[2].Name != "team-2" || len(u.bytesOf()) != 3 {
+	if err != nil || len(pins) != 3 || pins[0].Commit != moved || pins[1].Name != "team" || pins[2].Name != "team-2" || len(u.commitFolders()) != 3 {
 		t.Errorf("got %v, %v", pins, err)
 	}
 }

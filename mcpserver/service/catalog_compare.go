@@ -193,6 +193,12 @@ func gains(old, next *catalog.Agent) (marks []string) {
 	if old.ReadOnly && !next.ReadOnly {
 		marks = append(marks, "may now write files")
 	}
+	if rules := next.Limits.Paths.Describe(); slices.ContainsFunc(old.Limits.Paths.Describe(), func(rule string) bool { return !slices.Contains(rules, rule) }) {
+		marks = append(marks, "has other path rules")
+	}
+	if turns := old.Limits.MaxTurns; turns > 0 && (next.Limits.MaxTurns == 0 || next.Limits.MaxTurns > turns) {
+		marks = append(marks, "may now take more turns")
+	}
 	if old.NoShell && !next.NoShell {
 		marks = append(marks, "may now run commands")
 	}

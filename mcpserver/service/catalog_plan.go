@@ -116,12 +116,15 @@ func (p *CatalogPlan) describe() {
 			order = append(order, i)
 		}
 		switch {
-		case i < 0 || p.change.Before[i].Pin == next.Pin && p.change.Before[i].Dir != next.Dir:
+		case i >= 0 && p.change.Before[i].Equal(next.Pin) && p.change.Before[i].Dir != next.Dir && p.change.Before[i].Installed():
+			section(source.Name, false, "Restore %s, whose stored files may be damaged, from %s", next.Name, Pinned(next.Pin))
+			verb = "Restored"
+		case i < 0 || p.change.Before[i].Equal(next.Pin) && p.change.Before[i].Dir != next.Dir:
 			section(source.Name, true, "Add %s, from %s", next.Name, Pinned(next.Pin))
 			if try == "" {
 				try = searchToTry(p.after, source.Name)
 			}
-		case p.change.Before[i].Pin != next.Pin:
+		case !p.change.Before[i].Equal(next.Pin):
 			section(source.Name, false, "Update %s\n  from %s\n  to   %s", next.Name, Pinned(p.change.Before[i].Pin), Pinned(next.Pin))
 			verb = "Updated"
 		default:
@@ -142,13 +145,21 @@ func (p *CatalogPlan) describe() {
 	}
 	for _, idle := range p.after.Unmatched() { // as when a guarded agent comes back under another name
 		if !slices.Contains(p.before.Unmatched(), idle) {
-			p.Notes = append(p.Notes, fmt.Sprintf("After this, in the configuration's %s, %s.", idle.Entry, idle.Cause))
+			p.Notes = append(p.Notes, fmt.Sprintf("After this, in the %s's %s, %s.", ownerOf(idle), idle.Entry, idle.Cause))
 		}
 	}
-	if usesStarter(p.before) && !usesStarter(p.after) {
-		p.Notes = append(p.Notes, "The starter catalog is served only while no other source has an agent, so this replaces it.")
+	if slices.EqualFunc(p.change.Before, p.next, func(old, next remote.Catalog) bool { return old.Equal(next.Pin) && old.Installed() }) {
+		p.consent = consentGiven // it only restores what was agreed to
 	}
 	p.Preview, p.outcome = preview.String(), outcome.String()+try
+}
+
+// ownerOf says whose pattern matches nothing.
+func ownerOf(idle catalog.Problem) string {
+	if idle.Entry == "only" || idle.Entry == "guard" {
+		return "catalog " + idle.Source
+	}
+	return idle.Source
 }
 
 // noteLosses says what of a repository is not served.
@@ -164,10 +175,6 @@ func (p *CatalogPlan) noteLosses(next remote.Catalog, source catalog.Source) {
 	if source.Agents+source.Skills == 0 {
 		p.Notes = append(p.Notes, fmt.Sprintf("%s adds nothing yet: earlier sources have the same files.", next.Name))
 	}
-}
-
-func usesStarter(store *catalog.Store) bool {
-	return slices.ContainsFunc(store.Sources(), func(source catalog.Source) bool { return source.Kind == "starter" })
 }
 
 // searchToTry returns a line with a command that finds an entry of source. Only

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strconv"
 	"strings"
 
 	"roster/catalog"
@@ -22,13 +23,20 @@ type Catalogs struct {
 }
 
 // An AddRequest names a repository. All but Address are optional.
-type AddRequest struct{ Address, Name, Ref, Path string }
+type AddRequest struct {
+	Address, Name, Ref, Path string
+	remote.Choice
+}
 
-// Add plans a new catalog. For one that is there already, it plans an update to the requested ref.
+// Add plans a new catalog. For one that is there already, it plans an update
+// to the requested ref: a new Only replaces the old one, and guards are added to the old ones.
 func (c Catalogs) Add(ctx context.Context, request AddRequest) (*CatalogPlan, error) {
 	address, err := remote.ParseAddress(request.Address, c.Options.WorkDir)
 	if request.Name = strings.ToLower(request.Name); err == nil && request.Name != "" {
 		err = remote.CheckName(request.Name)
+	}
+	if err == nil {
+		_, err = catalog.ParsePatterns(slices.Concat(request.Only, request.Guard))
 	}
 	if err != nil {
 		return nil, err
@@ -39,18 +47,18 @@ func (c Catalogs) Add(ctx context.Context, request AddRequest) (*CatalogPlan, er
 		if err != nil {
 			return err
 		}
-		pin.Name = request.Name
+		pin.Name, pin.Choice = request.Name, request.Choice
 		taken := render.Each(p.before.Sources(), func(s catalog.Source) string { return s.Name })
 		i := slices.IndexFunc(p.next, func(old remote.Catalog) bool { return old.SameSource(pin) && (pin.Name == "" || pin.Name == old.Name) })
 		switch {
 		case i >= 0:
-			pin.Name = p.next[i].Name
+			pin.Name, pin.Choice = p.next[i].Name, revised(p.next[i].Choice, request.Choice)
 		case pin.Name == "":
 			pin.Name = pin.FreeName(taken)
 		case slices.Contains(taken, pin.Name):
 			return fmt.Errorf("another source is named %s; choose a different --name", pin.Name)
 		}
-		added, err := c.fetch(ctx, p, pin)
+		added, err := c.fetch(ctx, p, pin, request.Choice)
 		if i >= 0 {
 			p.next[i] = added
 		} else {
@@ -64,6 +72,15 @@ func (c Catalogs) Add(ctx context.Context, request AddRequest) (*CatalogPlan, er
 		}
 		return err
 	})
+}
+
+func revised(old, typed remote.Choice) remote.Choice {
+	if len(typed.Only) == 0 {
+		typed.Only = old.Only
+	}
+	isOld := func(pattern string) bool { return slices.Contains(old.Guard, pattern) }
+	typed.Guard = slices.Concat(old.Guard, slices.DeleteFunc(slices.Clone(typed.Guard), isOld))
+	return typed
 }
 
 // Update plans to move one catalog, or with no name each, to where its ref is now.
@@ -80,8 +97,8 @@ func (c Catalogs) Update(ctx context.Context, name string) (*CatalogPlan, error)
 			c.Progress("Asking " + old.URL)
 			pin, err := p.change.Locate(ctx, remote.Address{URL: old.URL}, old.Ref, old.Path)
 			var updated remote.Catalog
-			if pin.Name = old.Name; err == nil {
-				updated, err = c.fetch(ctx, p, pin)
+			if pin.Name, pin.Choice = old.Name, old.Choice; err == nil {
+				updated, err = c.fetch(ctx, p, pin, remote.Choice{})
 			}
 			if err != nil {
 				p.Failed = errors.Join(p.Failed, fmt.Errorf("%s was not updated: %w", old.Name, err))
@@ -118,7 +135,7 @@ func (c Catalogs) Sync(ctx context.Context, file string) (*CatalogPlan, error) {
 		}
 		p.next = make([]remote.Catalog, len(pins))
 		for i, pin := range pins {
-			if p.next[i], err = c.fetch(ctx, p, pin); err != nil {
+			if p.next[i], err = c.fetch(ctx, p, pin, remote.Choice{}); err != nil {
 				return fmt.Errorf("catalog %s: %w", pin.Name, err)
 			}
 		}
@@ -126,21 +143,29 @@ func (c Catalogs) Sync(ctx context.Context, file string) (*CatalogPlan, error) {
 	})
 }
 
-// fetch refuses a commit in which nothing loads.
-func (c Catalogs) fetch(ctx context.Context, p *CatalogPlan, pin remote.Pin) (remote.Catalog, error) {
+// fetch refuses a commit in which nothing loads, or in which one of the patterns that
+// a person has just typed matches nothing.
+func (c Catalogs) fetch(ctx context.Context, p *CatalogPlan, pin remote.Pin, typed remote.Choice) (remote.Catalog, error) {
 	c.Progress("Fetching " + pin.URL)
 	fetched, err := p.change.Fetch(ctx, pin)
 	if err != nil {
 		return fetched, err
 	}
 	alone := loaderFor(catalog.Options{})([]remote.Catalog{fetched}) // among others, copies would not count
+	for _, idle := range alone.Unmatched() {
+		isIdle := func(pattern string) bool { return strings.Contains(idle.Cause, strconv.Quote(pattern)) }
+		if slices.ContainsFunc(slices.Concat(typed.Only, typed.Guard), isIdle) {
+			return fetched, fmt.Errorf("--%s: %s; write an id, or %s:PROVIDER:ID, with * for any characters", idle.Entry, idle.Cause, pin.Name)
+		}
+	}
 	if source := sourceAt(alone, fetched.Dir); source.Agents+source.Skills > 0 {
 		return fetched, nil
 	}
 	cause := Pinned(pin) + " holds no agent or skill"
 	if skipped := skipped(alone.Problems()); len(skipped) > 0 {
 		cause += " that loads: " + firstFew(skipped)
-	} else if len(fetched.LeftOut) > 0 {
+	}
+	if len(fetched.LeftOut) > 0 {
 		cause += "; left out: " + someOf(fetched.LeftOut)
 	}
 	return fetched, errors.New(cause)
@@ -194,6 +219,12 @@ func Pinned(p remote.Pin) string {
 	}
 	if text += " at " + p.ShortCommit(); p.Ref != "" && p.Ref != p.Commit {
 		text += " (" + p.Ref + ")"
+	}
+	if len(p.Only) > 0 {
+		text += "; only " + someOf(p.Only)
+	}
+	if len(p.Guard) > 0 {
+		text += "; guard " + strings.Join(p.Guard, ", ")
 	}
 	return text
 }

@@ -85,7 +85,7 @@ func (h searchHint) worded(a advice) string {
 
 // starterHint says how to add a real catalog, while the built-in one stands in.
 func starterHint(snap *snapshot) string {
-	if !usesStarter(snap.Store) {
+	if !snap.OnlyStarter() {
 		return ""
 	}
 	return "No agents of your own were found, so the starter catalog is in use. " +

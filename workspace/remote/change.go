@@ -13,6 +13,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/rogpeppe/go-internal/robustio"
+
+	"roster/workspace/atomicfile"
 )
 
 // A Change replaces a Store's catalogs, all at once or not at all. Only one is
@@ -61,29 +63,44 @@ func (c *Change) Commit(catalogs []Catalog) error {
 	if err := checkPins(pins); err != nil {
 		return err
 	}
-	if now, err := s.pins(); err != nil || !slices.Equal(now, pinsOf(c.Before)) {
+	if now, err := s.pins(); err != nil || !samePins(now, pinsOf(c.Before)) {
 		return fmt.Errorf("%s was edited meanwhile, so nothing was changed; run the command again", s.LockFile)
 	}
 	if err := s.register(); err != nil {
 		return err
 	}
 	for _, next := range catalogs {
-		if next.staged == "" {
-			continue
-		}
-		folder := s.folder(next.Pin)
-		if err := os.RemoveAll(folder); err != nil { // what is left of one that a person deleted in part
-			return err
-		}
-		if err := robustio.Rename(next.staged, folder); err != nil {
+		if err := c.install(next); err != nil {
 			return err
 		}
 	}
-	if slices.Equal(pins, pinsOf(c.Before)) {
+	if samePins(pins, pinsOf(c.Before)) {
 		return nil
 	}
 	return writeLock(s.LockFile, pins)
 }
+
+// install moves a downloaded catalog into its place, and a damaged one out of the way.
+func (c *Change) install(next Catalog) error {
+	folder := c.store.folder(next.Pin)
+	if next.folder == folder {
+		return nil
+	}
+	trash, err := c.scratch()
+	if err != nil {
+		return err
+	}
+	if _, err := os.Lstat(folder); err == nil {
+		if err := robustio.Rename(folder, filepath.Join(trash, "damaged")); err != nil {
+			return err
+		}
+	}
+	err = robustio.Rename(next.folder, folder)
+	atomicfile.SyncFolder(os.Open(filepath.Dir(folder)))
+	return err
+}
+
+func samePins(a, b []Pin) bool { return slices.EqualFunc(a, b, Pin.Equal) }
 
 func pinsOf(catalogs []Catalog) (pins []Pin) {
 	for _, c := range catalogs {

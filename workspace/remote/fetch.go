@@ -27,12 +27,12 @@ type limits struct {
 var defaultLimits = limits{bytes: 512 << 20, files: 100_000, stall: 2 * time.Minute}
 
 // Fetch returns p's files, for a look and for Commit. It downloads them unless
-// they are installed.
+// they are installed and intact.
 func (c *Change) Fetch(ctx context.Context, p Pin) (Catalog, error) {
 	if err := errors.Join(CheckName(p.Name), p.check()); err != nil {
 		return Catalog{}, err
 	}
-	if have := p.in(c.store.folder(p)); have.Installed() {
+	if have := p.in(c.store.folder(p)); have.Intact() {
 		return have, nil
 	}
 	r, err := c.open(ctx, p.URL, objectFormat(p.Commit))
@@ -53,8 +53,9 @@ func (c *Change) Fetch(ctx context.Context, p Pin) (Catalog, error) {
 		return Catalog{}, err
 	}
 	next := p.in(folder)
-	next.staged = folder
-	next.LeftOut, err = r.unpack(ctx, p, next.Dir)
+	if next.LeftOut, err = r.unpack(ctx, p, next.Dir); err == nil {
+		err = next.seal()
+	}
 	return next, err
 }
 
@@ -87,7 +88,20 @@ func (c *Change) open(ctx context.Context, address, format string) (*repo, error
 	login := c.logins[address]
 	password, _ := login.Password()
 	filter := security.NewFilter(append(security.SecretValues(c.environ), login.Username(), password)...)
-	return &repo{g, dir, address, login, filter, c.limits}, g.Run(ctx, nil, nil, "init", "--quiet", "--template=", "--object-format="+format)
+	return &repo{g, dir, address, login, filter, c.limits}, initialize(ctx, g, format)
+}
+
+// initialize makes an empty repository. Git before 2.29 knows only SHA-1, and not the option that chooses it.
+func initialize(ctx context.Context, g *git.Git, format string) error {
+	const badUsage = 129
+	err := g.Run(ctx, nil, nil, "init", "--quiet", "--template=", "--object-format="+format)
+	switch exit, failed := errors.AsType[*proc.ExitError](err); {
+	case !failed || exit.Code != badUsage:
+		return err
+	case format != "sha1":
+		return errors.New("the repository's ids are SHA-256, which your git cannot read; upgrade git to 2.29 or later")
+	}
+	return g.Run(ctx, nil, nil, "init", "--quiet", "--template=")
 }
 
 func (r *repo) fetch(ctx context.Context, option string, refs ...string) error {

@@ -19,7 +19,9 @@ import (
 )
 
 const (
-	lockVersion  = 1
+	// Version 2 added only and guard. A file without them is written as version 1, which
+	// every Roster reads; one that would not know them refuses version 2.
+	lockVersion  = 2
 	maxLockBytes = 1 << 20
 	maxNameBytes = 64
 	lockHeading  = "# Catalogs from git, in order of precedence. 'roster catalog sync FILE' installs them.\n"
@@ -32,6 +34,19 @@ type Pin struct {
 	Ref    string `toml:"ref,omitempty"`  // the branch, tag or commit that updates follow; "" for the default branch
 	Path   string `toml:"path,omitempty"` // a folder of the repository; "" for all of it
 	Commit string `toml:"commit"`
+	Choice
+}
+
+// A Choice is what a team takes from a catalog, as patterns of ids. The loader applies it.
+type Choice struct {
+	Only  []string `toml:"only,omitempty,multiline"`  // the entries to serve, with the agents' skills; none for all
+	Guard []string `toml:"guard,omitempty,multiline"` // the agents that run only once a person agrees
+}
+
+// Equal reports whether two pins are the same in every field.
+func (p Pin) Equal(q Pin) bool {
+	return p.Name == q.Name && p.URL == q.URL && p.Ref == q.Ref && p.Path == q.Path && p.Commit == q.Commit &&
+		slices.Equal(p.Only, q.Only) && slices.Equal(p.Guard, q.Guard)
 }
 
 // ShortCommit returns the start of the commit's id.
@@ -83,7 +98,7 @@ func parseLock(data []byte) ([]Pin, error) {
 	if invalid, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := invalid.Position()
 		if strings.Contains(err.Error(), "cannot decode") { // the rest names Go's types
-			err = errors.New("the version must be a number, each catalog a [[catalog]] table, and its values text in quotes")
+			err = errors.New("the version must be a number, each catalog a [[catalog]] table, and its values text in quotes; only and guard are lists of such text")
 		}
 		return nil, fmt.Errorf("line %d: %w", line, err)
 	}
@@ -91,7 +106,7 @@ func parseLock(data []byte) ([]Pin, error) {
 	case err != nil:
 		return nil, err
 	case lock.Version < 1:
-		return nil, fmt.Errorf(`it is not a lock file: it has no "version = %d"`, lockVersion)
+		return nil, errors.New(`it is not a lock file: it has no line such as "version = 1"`)
 	}
 	return lock.Catalogs, checkPins(lock.Catalogs)
 }
@@ -117,6 +132,8 @@ func (p Pin) check() error {
 		return errors.New("its commit must be a whole id: 40 or 64 of the characters 0-9 and a-f")
 	case !isPlain(p.Ref) || strings.HasPrefix(p.Ref, "-"):
 		return errors.New("its ref is not the name of a branch, tag or commit")
+	case p.Only != nil && len(p.Only) == 0:
+		return errors.New("its only is empty; list a pattern in it, or remove it to take everything")
 	}
 	return errors.Join(checkURL(p.URL), checkPath(p.Path))
 }
@@ -165,7 +182,11 @@ func isCommit(text string) bool { return (len(text) == 40 || len(text) == 64) &&
 
 // writeLock replaces file in one step, or its target if it is a link.
 func writeLock(file string, pins []Pin) error {
-	data, err := toml.Marshal(lockFile{lockVersion, pins})
+	lock := lockFile{1, pins}
+	if slices.ContainsFunc(pins, func(p Pin) bool { return len(p.Only)+len(p.Guard) > 0 }) {
+		lock.Version = lockVersion
+	}
+	data, err := toml.Marshal(lock)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func TestVersion1IsReadAndWritten(t *testing.T) {
 		"CRLF":     "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n"),
 		"UTF-16":   get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)),
 	} {
-		if pins, err := parseLock([]byte(text)); err != nil || !slices.Equal(pins, samplePins) {
+		if pins, err := parseLock([]byte(text)); err != nil || !samePins(pins, samplePins) {
 			t.Errorf("%s: got %v, %v", form, pins, err)
 		}
 	}
@@ -37,15 +37,31 @@ func TestVersion1IsReadAndWritten(t *testing.T) {
 	}
 }
 
+func TestVersion2HoldsATeamsChoice(t *testing.T) {
+	const sample = "../../testdata/locks/v2.lock"
+	want := slices.Clone(samplePins)
+	want[1].Choice = Choice{Only: []string{"code-reviewer", "deploy-*"}, Guard: []string{"deploy-*"}}
+	if pins := get(ReadLock(sample)); !samePins(pins, want) {
+		t.Errorf("got %v", pins)
+	}
+	file := filepath.Join(t.TempDir(), "catalogs.lock")
+	must(writeLock(file, want))
+	if got := string(get(os.ReadFile(file))); got != string(get(os.ReadFile(sample))) {
+		t.Errorf("it is written as:\n%s", got)
+	}
+}
+
 func TestALockFileIsNotTrusted(t *testing.T) {
 	sample := string(get(os.ReadFile(sampleLock)))
 	for _, c := range []struct{ old, new, want string }{
 		{"\n[[catalog]]", "\n<<<<<<< HEAD\n[[catalog]]", "line 4 is a conflict marker"},
-		{"version = 1", "version = 2\nsigned = true", "upgrade Roster"},
+		{"version = 1", "version = 3\nsigned = true", "upgrade Roster"},
 		{"version = 1", "version = '1'", "line 2: the version must be a number"},
 		{"version = 1", "", "not a lock file"},
 		{sample, "", "not a lock file"},
 		{"version = 1", "version = 1\n#" + strings.Repeat("x", maxLockBytes), "1 MiB"},
+		{"ref =", "only = []\nref =", "its only is empty"},
+		{"ref =", "guard = 'a'\nref =", "only and guard are lists"},
 		{"ref =", "hook =", `line 12 has the unknown key "catalog.hook"`},
 		{"'team'", "hunter2", "line 10"},
 		{"'team'", "'../hunter2'", "number 2: a name must be"},
@@ -82,7 +98,7 @@ func TestALinkedLockFileStaysALink(t *testing.T) {
 	must(writeLock(target, nil))
 	linktest.Make(t, target, link)
 	must(writeLock(link, samplePins))
-	if pins := get(ReadLock(target)); !slices.Equal(pins, samplePins) {
+	if pins := get(ReadLock(target)); !samePins(pins, samplePins) {
 		t.Errorf("the target has %v", pins)
 	}
 }

@@ -105,8 +105,9 @@ func (f *fixture) install(address, ref, folder string) (Catalog, error) {
 	if err == nil {
 		err = c.Commit([]Catalog{fetched})
 	}
-	fetched.Dir = pin.in(f.folder(pin)).Dir
-	return fetched, err
+	installed := pin.in(f.folder(pin))
+	installed.LeftOut = fetched.LeftOut
+	return installed, err
 }
 
 // filesIn returns the content of each file below dir, by its slash path.

@@ -45,7 +45,7 @@ type Catalog struct {
 	LeftOut []string // what a fetch did not write, each with the reason
 
 	inUse  *flock.Flock // the garbage collector releases it
-	staged string       // the folder that Commit moves into place
+	folder string       // holds Dir; after a download it is a scratch folder, which Commit moves into place
 }
 
 // Installed reports whether the catalog's files are there.
@@ -63,7 +63,7 @@ func (s Store) folder(p Pin) string {
 // in returns p as it lies in folder. The last names of its Dir are those of a
 // clone's, since they tell a loader what the files are.
 func (p Pin) in(folder string) Catalog {
-	return Catalog{Pin: p, Dir: filepath.Join(folder, p.Name, filepath.FromSlash(p.Path))}
+	return Catalog{Pin: p, Dir: filepath.Join(folder, p.Name, filepath.FromSlash(p.Path)), folder: folder}
 }
 
 func (s Store) pins() ([]Pin, error) {
@@ -88,7 +88,7 @@ func (s Store) Follow() func() ([]Catalog, error) {
 		var tried []Pin
 		for {
 			pins, err := s.pins()
-			if err != nil || tried != nil && slices.Equal(pins, tried) {
+			if err != nil || tried != nil && samePins(pins, tried) {
 				return last, err
 			}
 			var next []Catalog
@@ -105,7 +105,7 @@ func (s Store) Follow() func() ([]Catalog, error) {
 
 // hold marks p's folder as in use, unless one of held does.
 func (s Store) hold(p Pin, held []Catalog) Catalog {
-	if i := slices.IndexFunc(held, func(c Catalog) bool { return c.Pin == p && c.inUse != nil }); i >= 0 {
+	if i := slices.IndexFunc(held, func(c Catalog) bool { return c.Pin.Equal(p) && c.inUse != nil }); i >= 0 {
 		return held[i]
 	}
 	folder := s.folder(p)

@@ -1,83 +1,137 @@
 package remote
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
-	"strconv"
+	"slices"
 	"strings"
 	"syscall"
+
+	"roster/workspace/atomicfile"
+	"roster/workspace/parallel"
 )
 
-// maxListBytes bounds a list of refs or files. A few objects that refer to each
-// other can stand for billions of files.
-const maxListBytes = 32 << 20
-
-type cappedBuffer struct {
-	text strings.Builder
-	left int
-	full error
+// A layout is what to write for one folder of a tree. Its paths count from that folder.
+type layout struct {
+	*tree
+	top     string // the folder, in the tree
+	left    limits
+	canLink bool
+	folders []string
+	files   []treeEntry
+	links   []link
+	leftOut []string
 }
 
-func (b *cappedBuffer) Write(p []byte) (int, error) {
-	if b.left -= len(p); b.left < 0 {
-		return 0, b.full
+type link struct{ path, target string }
+
+func (l *layout) leave(name string, reason any) {
+	l.leftOut = append(l.leftOut, fmt.Sprintf("%q (%v)", name, reason))
+}
+
+func (l *layout) isFull() bool { return l.left.bytes < 0 || l.left.files < 0 }
+
+// below returns the path of name from the folder dir, if it lies inside.
+func below(dir, name string) (rest string, ok bool) {
+	if dir == "." {
+		return name, true
 	}
-	return b.text.Write(p)
+	return strings.CutPrefix(name, dir+"/")
 }
 
-// The modes of a tree's entries.
-const (
-	modeFolder     = "040000"
-	modeExecutable = "100755"
-	modeLink       = "120000"
-	modeSubmodule  = "160000"
-)
-
-type treeEntry struct {
-	mode, id, path string
-	size           int64
-}
-
-// list returns all that is below p's folder, each folder before its content.
-func (r *repo) list(ctx context.Context, p Pin) (entries []treeEntry, err error) {
-	tree := p.Commit + ":" + p.Path
-	if kind, _ := r.git.Output(ctx, "cat-file", "-t", tree); kind != "tree" {
-		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("%s has no folder %q at %s", p.URL, p.Path, p.ShortCommit()))
+// addFolder lays the content of the tree's folder from out at to. through are the
+// links that led here.
+func (l *layout) addFolder(from, to string, through []string) {
+	if to != "" {
+		to += "/"
 	}
-	tooLarge := fmt.Errorf("%s is past the limit of %d MiB in %d files; choose a folder of it with --path", p.URL, r.limits.bytes>>20, r.limits.files)
-	out := &cappedBuffer{left: maxListBytes, full: tooLarge}
-	if err := r.git.Run(ctx, nil, out, "ls-tree", "-r", "-t", "-l", "-z", tree); err != nil {
+	for _, e := range l.entries {
+		if rest, ok := below(from, e.path); ok && !l.isFull() {
+			l.add(e, to+rest, through)
+		}
+	}
+}
+
+func (l *layout) add(e treeEntry, name string, through []string) {
+	l.left.files, l.left.bytes = l.left.files-1, l.left.bytes-e.size
+	_, unusable := filepath.Localize(name)
+	switch unsafe := unusable != nil || !isSafePath(name); {
+	case unsafe && e.mode == modeFolder: // each of its files is reported
+	case unsafe:
+		l.leave(name, "its name is not safe")
+	case e.mode == modeFolder:
+		l.folders = append(l.folders, name)
+	case e.mode == modeSubmodule:
+		l.leave(name, l.inSubmodule(e, ""))
+	case e.mode == modeLink:
+		if err := l.addLink(e, name, through); err != nil {
+			l.leave(name, err)
+		}
+	default:
+		e.path = name
+		l.files = append(l.files, e)
+	}
+}
+
+// maxLinkedFolders bounds the copies of folders for links, each of which goes through the whole tree.
+const maxLinkedFolders = 5000
+
+// addLink lays a link out as a link straight to its target. If that is not among the
+// files that are written, or the system has no links for everyone, a copy stands in.
+func (l *layout) addLink(e treeEntry, name string, through []string) error {
+	target, err := l.resolve(path.Dir(e.path) + "/" + l.targets[e.id])
+	if written := l.targets[e.id]; written == "" || path.IsAbs(written) {
+		err = errOutside
+	}
+	through = append(slices.Clip(through), e.path)
+	inside, isWritten := below(l.top, target.path)
+	switch {
+	case err != nil:
+		return err
+	case slices.ContainsFunc(through, func(link string) bool { _, holds := below(target.path, link); return holds }):
+		return errLoop
+	case isHiddenFile(target) || !isSafePath(target.path):
+		return errors.New("a symbolic link to a dot-file, and those are never served")
+	case isWritten && l.canLink:
+		l.links = append(l.links, link{name, strings.Repeat("../", strings.Count(name, "/")) + inside})
+	default:
+		if l.add(target, name, through); target.mode == modeFolder {
+			l.left.files -= defaultLimits.files / maxLinkedFolders
+			l.addFolder(target.path, name, through)
+		}
+	}
+	return nil
+}
+
+func isHiddenFile(e treeEntry) bool {
+	return e.mode != modeFolder && strings.HasPrefix(path.Base(e.path), ".")
+}
+
+// unpack writes the files of p's folder to dir, byte for byte and through to the
+// disk, and says what it left out.
+func (r *repo) unpack(ctx context.Context, p Pin, dir string) (leftOut []string, err error) {
+	t, err := r.readTree(ctx, p)
+	if err != nil {
 		return nil, err
 	}
-	left := r.limits.bytes
-	for line := range strings.SplitSeq(out.text.String(), "\x00") {
-		facts, path, _ := strings.Cut(line, "\t")
-		if fields := strings.Fields(facts); len(fields) == 4 { // mode, kind, id, size
-			size, _ := strconv.ParseInt(fields[3], 10, 64) // a folder has none
-			entries, left = append(entries, treeEntry{fields[0], fields[2], path, size}), left-size
-		}
-		if left < 0 || len(entries) > r.limits.files {
-			return nil, tooLarge
-		}
+	top, err := t.resolve(p.Path)
+	if errors.Is(err, errNowhere) || err == nil && top.mode != modeFolder {
+		return nil, fmt.Errorf("%s has no folder %q at %s", p.URL, p.Path, p.ShortCommit())
+	} else if err != nil {
+		return nil, fmt.Errorf("in %s, the path %q passes through %w", p.URL, p.Path, err)
 	}
-	return entries, nil
-}
-
-// unpack writes the files of p's folder to dir, byte for byte, and says what it left out.
-func (r *repo) unpack(ctx context.Context, p Pin, dir string) (leftOut []string, err error) {
-	entries, err := r.list(ctx, p)
-	if err == nil {
-		err = os.MkdirAll(dir, 0o700)
+	l := &layout{tree: t, top: top.path, left: r.limits, canLink: runtime.GOOS != "windows"}
+	if l.addFolder(top.path, "", nil); l.isFull() {
+		return nil, r.tooLarge()
 	}
-	if err != nil {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
 	root, err := os.OpenRoot(dir)
@@ -85,61 +139,54 @@ func (r *repo) unpack(ctx context.Context, p Pin, dir string) (leftOut []string,
 		return nil, err
 	}
 	defer root.Close()
-
-	var wanted []treeEntry
-	var ids strings.Builder
-	leave := func(e treeEntry, reason string) { leftOut = append(leftOut, fmt.Sprintf("%q (%s)", e.path, reason)) }
-	for _, e := range entries {
-		_, unusable := filepath.Localize(e.path)
-		switch {
-		case e.mode == modeLink:
-			leave(e, "a symbolic link")
-		case e.mode == modeSubmodule:
-			leave(e, "a submodule")
-		case e.mode == modeFolder && (unusable != nil || !isSafePath(e.path)):
-		case unusable != nil || !isSafePath(e.path):
-			leave(e, "its name is not safe")
-		case e.mode == modeFolder:
-			if err := root.Mkdir(e.path, 0o700); err != nil && !isAboutName(err) { // else its files join the other's, or are left out
-				return nil, err
-			}
-		default:
-			wanted = append(wanted, e)
-			ids.WriteString(e.id + "\n")
-		}
-	}
-
-	blobs, out := io.Pipe()
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		out.CloseWithError(r.git.Run(ctx, strings.NewReader(ids.String()), out, "cat-file", "--batch"))
-	}()
-	defer func() { blobs.Close(); <-ended }()
-	in := bufio.NewReaderSize(blobs, 64<<10)
-	for _, e := range wanted {
-		if header, err := in.ReadString('\n'); header != fmt.Sprintf("%s blob %d\n", e.id, e.size) {
-			return nil, cmp.Or(err, fmt.Errorf("%s is damaged: %q is not a file", p.URL, e.path))
-		}
-		content := &io.LimitedReader{R: in, N: e.size}
-		switch err := writeFile(root, e, content); {
-		case errors.Is(err, fs.ErrExist):
-			leave(e, "on this disk another file has that name, perhaps in another case")
-		case isAboutName(err):
-			leave(e, "this disk cannot hold its name")
-		case err != nil:
-			return nil, err
-		}
-		if _, err := in.Discard(int(content.N) + 1); err != nil {
-			return nil, err
-		}
-	}
-	return leftOut, nil
+	err = parallel.Run(ctx, func(flushing *parallel.Group) error { return r.write(ctx, l, root, flushing) })
+	return l.leftOut, err
 }
 
-// writeFile never replaces a file, so the disk itself tells which names it takes
-// for the same. Files are read-only, since they stand for a commit.
-func writeFile(root *os.Root, e treeEntry, content io.Reader) error {
+// write never replaces a file, so the disk itself tells which names it takes for the same.
+func (r *repo) write(ctx context.Context, l *layout, root *os.Root, flushing *parallel.Group) error {
+	made := func(name string, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrExist):
+			l.leave(name, "on this disk another file has that name, perhaps in another case")
+		case isAboutName(err):
+			l.leave(name, "this disk cannot hold its name")
+		default:
+			return err
+		}
+		return nil
+	}
+	folders := map[string]bool{".": true}
+	for _, name := range l.folders {
+		err := root.Mkdir(name, 0o700)
+		if folders[name] = folders[name] || err == nil; err != nil && !isAboutName(err) { // else its files join the other's, or are left out
+			return err
+		}
+	}
+	err := r.readBlobs(ctx, l.files, func(e treeEntry, content io.Reader) error {
+		return made(e.path, writeFile(root, e, content, flushing))
+	})
+	if err != nil {
+		return err
+	}
+	for _, link := range l.links { // last, and only in real folders, so that nothing is written through one
+		if !folders[path.Dir(link.path)] {
+			l.leave(link.path, "this disk cannot hold its name")
+		} else if made(link.path, root.Symlink(link.target, link.path)) != nil {
+			l.leave(link.path, "this disk cannot hold a symbolic link")
+		}
+	}
+	for name := range folders {
+		flushing.Do(func() error {
+			atomicfile.SyncFolder(root.Open(name))
+			return nil
+		})
+	}
+	return nil
+}
+
+// writeFile leaves the wait for the disk to flushing. Files are read-only, since they stand for a commit.
+func writeFile(root *os.Root, e treeEntry, content io.Reader, flushing *parallel.Group) error {
 	mode := fs.FileMode(0o400)
 	if e.mode == modeExecutable {
 		mode = 0o500
@@ -149,7 +196,8 @@ func writeFile(root *os.Root, e treeEntry, content io.Reader) error {
 		return err
 	}
 	_, err = io.Copy(f, content)
-	return errors.Join(err, f.Close())
+	flushing.Do(func() error { return errors.Join(f.Sync(), f.Close()) })
+	return err
 }
 
 // isAboutName tells a name that cannot be made from a disk that fails or is full.

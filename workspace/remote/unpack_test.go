@@ -4,7 +4,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -75,16 +77,76 @@ func TestAHostileRepositoryWritesNothingOutsideAndRunsNothing(t *testing.T) {
 	}
 	f.wantFiles(got, want)
 	for _, reported := range []string{
-		`"../../../../escaped" (its name is not safe)`, `".git/hooks/post-checkout" (its name`, `"link" (a symbolic link)`,
-		`"sub" (a submodule)`, `"twice.md" (on this disk another file has that name`, `nnn" (this disk cannot`,
+		`"../../../../escaped" (its name is not safe)`, `".git/hooks/post-checkout" (its name`, `"link" (a symbolic link that leads out`,
+		`"sub" (a submodule; add its own repository`, `"twice.md" (on this disk another file has that name`, `nnn" (this disk cannot`,
 	} {
 		if !strings.Contains(leftOut, reported) {
 			t.Errorf("%s is not among:\n%s", reported, leftOut)
 		}
 	}
-	if own := len(want) + len([]string{".gitconfig", "catalogs.lock", turnFile, usersFile}); len(filesIn(f.home)) != own || len(filesIn(outside)) > 0 {
+	if own := len(want) + len([]string{".gitconfig", "catalogs.lock", turnFile, usersFile, sealFile}); len(filesIn(f.home)) != own || len(filesIn(outside)) > 0 {
 		t.Errorf("it wrote %q and %q", filesIn(f.home), filesIn(outside))
 	}
+}
+
+func TestLinksThatEndInTheRepositoryAreKept(t *testing.T) {
+	f := newFixture(t)
+	link := func(name, target string) []string { return []string{"120000", name, f.blob(target)} }
+	f.publish(f.tree(slices.Concat(
+		[]string{"100644", ".env", f.blob("private")},
+		link("current", "skills"),
+		[]string{"40000", "manual", f.tree(slices.Concat(link("back", "../skills"), link("index.md", "./page.md"), []string{"100644", "page.md", f.blob("page")})...)},
+		[]string{"40000", "skills", f.tree("40000", "s", f.tree(slices.Concat(
+			link("chain", "manual/index.md"), link("env", "../../.env"), link("gone", "nothing"), link("manual", "../../manual/"),
+			link("out", "../../../x"), link("self", "self"), link("up", ".."),
+		)...))},
+	)...))
+	for folder, skill := range map[string]string{"": "skills/s", "skills": "s", "current/s": "."} {
+		got := get(f.install(f.upstream, "", folder))
+		for _, name := range []string{"manual/page.md", "manual/index.md", "chain"} {
+			if text, err := os.ReadFile(filepath.Join(got.Dir, skill, name)); string(text) != "page" {
+				t.Errorf("with the path %q, %s holds %q: %v", folder, name, text, err)
+			}
+		}
+		for name, reason := range map[string]string{"env": "to a dot-file", "gone": "that leads nowhere", "out": "that leads out", "self": "that leads back", "up": "that leads back"} {
+			_, err := os.Lstat(filepath.Join(got.Dir, skill, name))
+			if err == nil || !strings.Contains(strings.Join(got.LeftOut, "\n"), name+`" (a symbolic link `+reason) {
+				t.Errorf("with the path %q, %s is written or not among %q", folder, name, got.LeftOut)
+			}
+		}
+	}
+}
+
+func TestASubmoduleIsNamedWithItsAddress(t *testing.T) {
+	f := newFixture(t)
+	id := strings.Repeat("1", 40)
+	modules := "[submodule \"a.b\"]\npath = kit\nurl = https://git.example.com/acme/kit\n[submodule \"odd\"]\npath = odd\nurl = https://git.example.com/$(id)\n"
+	f.publish(f.tree("100644", ".gitmodules", f.blob(modules), "160000", "kit", id, "160000", "odd", id))
+	command := "roster catalog add https://git.example.com/acme/kit --ref " + id
+	want := []string{`"kit" (a submodule; '` + command + `' adds it)`, `"odd" (a submodule; add its own repository, which .gitmodules names)`}
+	if got := get(f.install(f.upstream, "", "")).LeftOut; !slices.Equal(got, want) {
+		t.Errorf("left out %q", got)
+	}
+	_, err := f.install(f.upstream, "", "kit/skills")
+	wantError(t, err, command+" --path skills")
+	for parent, want := range map[string]string{"https://example.com/acme/agents": "https://example.com/other/kit", "git@example.com:acme/agents.git": "git@example.com:other/kit"} {
+		if got := resolveAddress(parent, "../../other/kit"); got != want {
+			t.Errorf("from %s: got %s", parent, got)
+		}
+	}
+}
+
+func TestAGitThatCannotChooseItsObjectFormat(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-in is a shell script")
+	}
+	f := newFixture(t)
+	f.commit("main", map[string]string{"a.md": "text"})
+	bin := t.TempDir() // holds a git that refuses the option as 2.25 does
+	script := "#!/bin/sh\ncase \"$*\" in *--object-format*) echo 'error: unknown option' >&2; exit 129;; esac\nexec '" + get(exec.LookPath("git")) + "' \"$@\"\n"
+	must(os.WriteFile(filepath.Join(bin, "git"), []byte(script), 0o700))
+	f.environ[1] = "PATH=" + bin + ":" + os.Getenv("PATH")
+	f.wantFiles(get(f.install(f.upstream, "", "")), map[string]string{"a.md": "text"})
 }
 
 func TestASmallDownloadOfManyOrLargeFilesIsRefused(t *testing.T) {
