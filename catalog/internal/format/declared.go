@@ -76,8 +76,9 @@ func (d *Definition) refuse(err error) { d.Err = cmp.Or(d.Err, err) }
 
 func (d *Definition) limitTurns(field frontmatter.Field) {
 	turns, isNumber := turnsIn(field.Value)
+	isToDoList := strings.EqualFold(field.Key, "steps") && field.Value.Kind != frontmatter.Scalar
 	switch {
-	case !isNumber && !strings.EqualFold(field.Key, "steps"): // which authors also use for a list of things to do
+	case !isNumber && !isToDoList:
 		d.refuse(problem.New(field.Key+" is not a number, so its limit is unknown", "write a whole number, or remove it"))
 	case turns > 0:
 		d.Limits.MaxTurns = min(turns, cmp.Or(d.Limits.MaxTurns, turns))

@@ -55,6 +55,7 @@ func TestLimitsThatCannotBeReadSkipTheAgent(t *testing.T) {
 		"  ---\n  name: a\n  tools: Read\n  ---\n  Body.":                           "never closed",
 		"---\nname: a\npermission:\nedit: deny\n---\nBody.":                         `the rules at "edit" cannot be read`,
 		"---\nname: a\npermission:\n  read:\n    *.env: deny\n---\nBody.":           `the rules at "permission" cannot be read`,
+		"---\nname: a\nsteps: n/a\n---\nBody.":                                      "steps is not a number",
 		"---\nname: a\nmaxTurns: two\n---\nBody.":                                   "maxTurns is not a number",
 	} {
 		if err := parseMarkdown([]byte(text)).Err; err == nil || !strings.Contains(err.Error(), cause) {
