@@ -171,3 +171,75 @@ func TestClosedFilesAndFolders(t *testing.T) {
 	f.undo(set)
 	f.is(f.folder, before)
 }
+
+func TestHardLinksAndAttributesAreKept(t *testing.T) {
+	f := newFixture(t, files{"linked": "old\n", "plain": "old\n", "moved": "moved\n", "edited": numbered(9, nil), "twin": "both\n", "parted": "one\n"})
+	for name, other := range map[string]string{"linked": "../outside", "moved": "../also moved", "twin": "twin2", "parted": "parted2"} {
+		must(os.Link(f.path(name), f.path(other)))
+	}
+	for _, name := range []string{"linked", "plain", "moved", "edited"} {
+		if err := syscall.Setxattr(f.path(name), "user.tag", []byte("red"), 0); err != nil {
+			t.Skipf("needs extended attributes: %v", err)
+		}
+	}
+	check := func(links map[string]string, tagged ...string) {
+		t.Helper()
+		for name, other := range links {
+			f.equal([]any{name, os.SameFile(get(os.Stat(f.path(name))), get(os.Stat(f.path(other))))}, []any{name, true})
+		}
+		for _, name := range tagged {
+			tag := make([]byte, 3)
+			_, _ = syscall.Getxattr(f.path(name), "user.tag", tag)
+			f.equal(name+" "+string(tag), name+" red")
+		}
+	}
+	before := image(f.folder)
+	work := files{
+		"linked": "new\n", "plain": "new\n", "moved": gone, "there": "moved\n", "edited": gone, "renamed": numbered(10, nil),
+		"twin": "same\n", "twin2": "same\n", "parted": "this\n", "parted2": "that\n",
+	}
+	set := f.propose(work)
+	f.apply(set)
+	f.has(f.folder, work)
+	check(map[string]string{"linked": "../outside", "there": "../also moved", "twin": "twin2"}, "linked", "plain", "there", "renamed")
+	f.undo(set)
+	f.is(f.folder, before)
+	check(map[string]string{"linked": "../outside", "moved": "../also moved", "twin": "twin2"}, "linked", "plain", "moved", "edited")
+}
+
+func TestALinkedFileThatAKillCutShortIsMended(t *testing.T) {
+	f := newFixture(t, files{"a": "the user's\ntext\n"})
+	must(os.Link(f.path("a"), f.path("../other")))
+	set := f.propose(files{"a": "the agent's\ntext\n"})
+	for _, written := range []string{"", "the agen", "the use"} {
+		j := &journal{Format: format, Folder: name(f.folder), Set: name(set.dir), Steps: stepsOf(set.record.Changes), store: f.store.Dir, id: "killed", swapping: true}
+		must(writeJSON(j.path(), j))
+		put(f.folder, files{"a": written})
+		f.contains(notes(get(f.store.Open(set.dir))), "half done")
+		f.has(f.folder, files{"a": written}) // reading wrote nothing
+		f.ok(f.store.Recover(t.Context(), f.folder))
+		f.has(f.base, files{"project/a": "the user's\ntext\n", "other": "the user's\ntext\n"})
+	}
+}
+
+func TestACopyThatCannotBeDeletedGoesLater(t *testing.T) {
+	if !inNamespace(t, 0) {
+		return
+	}
+	f := newFixture(t, files{"a": "old\n"})
+	r := f.begin(Propose)
+	put(r.Dir, files{"a": "new\n", "busy/": ""})
+	busy := filepath.Join(r.Dir, "busy")
+	if syscall.Mount("tmpfs", busy, "tmpfs", 0, "") != nil {
+		t.Fatal(noMount)
+	}
+	f.fails(f.store.Finish(t.Context(), r.o.Dir), "busy")
+	set := get(f.store.Collect(t.Context(), r.o.Dir))
+	f.contains(f.diff(set, ""), "+new")
+	f.apply(set)
+	f.has(f.folder, files{"a": "new\n"})
+	f.undo(set)
+	must(syscall.Unmount(busy, 0))
+	f.ok(f.store.Finish(t.Context(), r.o.Dir))
+	f.has(r.Dir, files{".": gone})
+}

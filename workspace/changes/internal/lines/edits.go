@@ -97,8 +97,8 @@ func textsOf(list []*line) []string {
 	return texts
 }
 
-// anchor returns where a and b have one same unique line. It takes the distance
-// by which most such lines have moved, and the middle one of those.
+// anchor returns where a and b have one same unique line. Of those that have moved
+// as far as many others, it takes the middle one.
 func anchor(a, b []*line, isUnique func(string) bool) (i, j int, found bool) {
 	inB := make(map[string]int)
 	for j, l := range b {
@@ -106,19 +106,20 @@ func anchor(a, b []*line, isUnique func(string) bool) (i, j int, found bool) {
 			inB[l.text] = j
 		}
 	}
-	moved, usual := make(map[int][]int), 0
+	var unique [][2]int
+	moved, most := make(map[int]int), 0
 	for i, l := range a {
 		if j, ok := inB[l.text]; ok {
-			if moved[j-i] = append(moved[j-i], i); len(moved[j-i]) > len(moved[usual]) {
-				usual = j - i
-			}
+			moved[j-i]++
+			unique, most = append(unique, [2]int{i, j}), max(most, moved[j-i])
 		}
 	}
-	if len(moved) == 0 {
+	unique = slices.DeleteFunc(unique, func(at [2]int) bool { return 2*moved[at[1]-at[0]] <= most })
+	if len(unique) == 0 {
 		return 0, 0, false
 	}
-	i = moved[usual][len(moved[usual])/2]
-	return i, i + usual, true
+	middle := unique[len(unique)/2]
+	return middle[0], middle[1], true
 }
 
 // slide gives each run of changed lines that could stand in several places the one
