@@ -76,7 +76,7 @@ func TestTheStarterGivesWayToTheUsersOwnAgent(t *testing.T) {
 
 func TestTheStarterCatalogIsComplete(t *testing.T) {
 	s := Load(Options{WorkDir: "/", HomeDir: fileSet{".claude/skills/s/SKILL.md": markdown("s")}.write(t)})
-	equal(t, "sources", sourcesOf(s), "user(host,0,1) starter(starter,13,14)")
+	equal(t, "sources", sourcesOf(s), "user(host,0,1) starter(starter,14,15)")
 	wantProblems(t, checkOf(s).Problems)
 	for _, agent := range s.Agents() {
 		if len(s.SkillsForAgent(agent.ID)) == 0 || contentOf(t, agent).Text == "" {
