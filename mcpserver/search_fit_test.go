@@ -111,8 +111,8 @@ func TestAPageOfVariantsAndDoubtsStaysSmall(t *testing.T) {
 	for i := range 40 {
 		query += fmt.Sprint(" ", strings.Repeat("z", 50), i)
 	}
-	if text := c.call("search_agents", object{"query": query}).text(); len(text) > 4096 || strings.Count(text, " more]") != 10 {
-		t.Errorf("a default page has %d bytes:\n%s", len(text), text)
+	if text := c.call("search_agents", object{"query": query, "limit": 10}).text(); len(text) > 4096 || strings.Count(text, " more]") != 10 {
+		t.Errorf("a page of ten has %d bytes:\n%s", len(text), text)
 	}
 	hit := answer[searchOutput](c, "search_agents", object{"query": query}).Results[0]
 	if hit.MoreVariants == 0 || len(hit.Variants)+hit.MoreVariants != 79 {

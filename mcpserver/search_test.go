@@ -82,7 +82,7 @@ func TestALargeCatalogCostsLittleContext(t *testing.T) {
 	given := folderOf(t, files)
 	given.runner = true // which adds three tools
 	c := connect(t, given)
-	if text := c.call("search_agents", object{"query": query}).text(); len(text) > 4000 || strings.Count(text, "[matched") != 10 {
+	if text := c.call("search_agents", object{"query": query}).text(); len(text) > 2000 || strings.Count(text, "[matched") != 5 {
 		t.Errorf("a default page has %d bytes:\n%s", len(text), text)
 	}
 
@@ -122,7 +122,7 @@ func TestAnUnspacedQueryStillGivesASmallPage(t *testing.T) {
 	for i := range 10 {
 		files[fmt.Sprintf("agents/a%d.md", i)] = markdownFile(fmt.Sprint("a", i), query, "Body.")
 	}
-	if text := connect(t, folderOf(t, files)).call("search_agents", object{"query": query}).text(); len(text) > 4000 || strings.Count(text, "[matched") != 10 {
+	if text := connect(t, folderOf(t, files)).call("search_agents", object{"query": query}).text(); len(text) > 2000 || strings.Count(text, "[matched") != 5 {
 		t.Errorf("a default page has %d bytes:\n%s", len(text), text)
 	}
 }

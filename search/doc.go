@@ -10,14 +10,10 @@
 //
 // A query that is like an id or a name finds that first (lookup.go). Other
 // documents are scored by BM25F (weights.go) on the query's words and their
-// other forms (query.go), and by any closeness in meaning that the caller gives
-// (closeness.go). The best get a closer look (rank.go).
+// other forms (query.go), on the jobs that a [Phrasebook] reads it as (reading.go,
+// jobs.go), and by any closeness in meaning that the caller gives (closeness.go).
+// The best get a closer look (rank.go), and each hit a fit (fit.go).
 //
-// Keep a change to ranking only if it helps on all the labelled sets
-// (quality_test.go), and take no word list from their queries. These were
-// measured and do not help: headings as a field, more weight for "use when"
-// lines or for a body's opening, leaving out code blocks, pseudo-relevance
-// feedback, related terms learned from the documents, more weight for a word
-// that a query repeats, for a title that has many variants, or less for one
-// with a proper noun in it.
+// Keep a change to ranking only if it holds on all the labelled sets
+// (quality_test.go), and take no word list from their queries.
 package search

@@ -2,7 +2,7 @@ package search
 
 import "math"
 
-// Fit says whether any document is really for what a query asks.
+// Fit says whether a document is really for what a query asks.
 type Fit int
 
 // The fits, worst first. There are three because no one threshold serves both
@@ -15,39 +15,53 @@ const (
 
 func (f Fit) String() string { return [...]string{"weak", "unsure", "good"}[f] }
 
-// The evidence from which a match has each fit. They were chosen on the requests
-// in testdata/requests, but for unseen.jsonl, against 13 agents and against 756.
-const (
-	goodByWords, unsureByWords     = 0.5, 0.3
-	goodByMeaning, unsureByMeaning = 0.5, 0.24
-)
+// A standard says how much evidence each fit needs, and what fitting a job that
+// was surely meant is worth. They were chosen on the requests for tuning in
+// testdata/requests, against 14 agents and against 770.
+type standard struct{ good, unsure, job float64 }
 
-func (x *Index) fitByWords(strength float64) Fit {
-	return x.fitOf(strength, goodByWords, unsureByWords)
-}
+// jobPar is the strength for a job that counts neither for a document nor
+// against it. Below that, the query's own words are likely there by chance.
+const jobPar = 0.4
 
-func (x *Index) fitByMeaning(closeness, strength float64) Fit {
-	return x.fitOf(closeness+rareWordCloseness*strength, goodByMeaning, unsureByMeaning)
-}
-
-// fitOf asks less of a few documents, the best of which is less likely to match
-// by chance: four fifths as much of 13 as of 750 or more.
-func (x *Index) fitOf(evidence, good, unsure float64) Fit {
-	switch evidence /= min(1, 0.67+0.05*math.Log(float64(len(x.docs)))); {
-	case evidence >= good:
+// fitOf weighs how well a document answers the query's own words, how well it
+// does the jobs that they were read as, and whether they need anyone at all.
+func (x *Index) fitOf(r *ranking, doc int) Fit {
+	if r.isNamed(doc) {
+		return r.nameFit
+	}
+	evidence, needs := x.strength(r.request.parsedQuery, doc), standard{good: 0.7, unsure: 0.3, job: 1.3}
+	if r.meaning.closeness != nil {
+		closeness, _ := r.meaning.of(doc)
+		evidence, needs = float64(closeness)+rareWordCloseness*evidence, standard{good: 0.55, unsure: 0.24, job: 0.8}
+	}
+	// Less is asked of a few documents, the best of which is less likely to match
+	// by chance: four fifths as much of 14 as of 750 or more.
+	allowance := min(1, 0.67+0.05*math.Log(float64(len(x.docs))))
+	evidence = evidence/allowance - r.request.idle
+	for _, j := range r.request.jobs {
+		evidence += needs.job * j.belief * (min(1, x.strength(j.parsedQuery, doc)/allowance) - jobPar)
+	}
+	outdone := doc != r.docs[0] && x.isNarrower(r.request, doc) // a specialist, behind a better answer
+	switch {
+	case evidence >= needs.good && !outdone:
 		return Good
-	case evidence >= unsure:
+	case evidence >= needs.unsure:
 		return Unsure
 	}
 	return Weak
 }
 
-// strength sets a score by words against how much the query asks, much as a
-// cosine does. Both grow with the rarity of its words, so one threshold serves
-// a dozen documents and thousands.
-func (p *parsedQuery) strength(score float64) float64 {
+// strength sets a document's score by words against how much the query asks,
+// much as a cosine does. Both grow with the rarity of its words, so one
+// threshold serves a dozen documents and thousands.
+func (x *Index) strength(p *parsedQuery, doc int) float64 {
 	if p.demand == 0 {
 		return 0
+	}
+	score := x.pairScore(newPairSet(p.pairs), doc)
+	for _, t := range p.terms {
+		score += float64(t.weight * x.segments[doc/segmentSize].impactOf(doc%segmentSize, t.term))
 	}
 	return score / (scoreScale * maxImpact) / p.demand
 }
@@ -67,17 +81,19 @@ func demandOf(words []queryWord) float64 {
 	if subjectsOf(words) == 0 {
 		return 0
 	}
-	var sum, squares float64
+	var squares float64
 	counted := make(map[string]bool, len(words))
 	for i := range words {
 		if w := &words[i]; !counted[w.stem] {
 			counted[w.stem] = true
-			sum, squares = sum+w.weight*w.rarity, squares+w.weight*w.rarity*w.weight*w.rarity
+			squares += w.weight * w.rarity * w.weight * w.rarity
 		}
 	}
-	// For a query of one word, one mention in a summary is then a good fit.
-	const ofSum = 0.8
-	return min(math.Sqrt(squares), ofSum*sum)
+	if len(counted) == 1 {
+		const ofOneWord = 0.57 // so that one mention in a summary is a good fit
+		return ofOneWord * math.Sqrt(squares)
+	}
+	return math.Sqrt(squares)
 }
 
 // fitOfName is the fit of a query that is like an id or a name.

@@ -25,6 +25,8 @@ type Query struct {
 	// Closeness, if not nil, is how near a document is to Text in meaning: the
 	// cosine of a sentence model that gives unrelated texts about 0.
 	Closeness func(doc int) float32
+	// Reading, if it is set, is what a phrasebook made of Text.
+	Reading Reading
 }
 
 // A Hit is a document that matched.
@@ -32,12 +34,12 @@ type Hit struct {
 	Doc int // the i that Build asked for it by
 	// Matched has up to eight words of the query that led to it, in lower case
 	// and with typos mended. For a match by id alone it has the whole query,
-	// and for one by meaning alone nothing.
+	// and for one by meaning or by its job alone nothing.
 	Matched []string
 	// Variants are the other kept documents with its title or nearly its text,
 	// in order. Only Find gives them.
 	Variants []int
-	// Fit is its own, and Weak past the best fifty. Only Find gives it.
+	// Fit is its own. Only Find gives it.
 	Fit Fit
 }
 
@@ -45,7 +47,9 @@ type Hit struct {
 type Result struct {
 	Hits  []Hit
 	Total int // of all pages
-	Fit   Fit // the best of any hit
+	Fit   Fit // of the first hit of all
+	// ReadAs is the job that was searched for beside the words, if any.
+	ReadAs string
 	// Subjects counts the query's words that are neither stop words nor filler.
 	Subjects int
 	// UnknownWords are in no document, and Corrections were searched as other
@@ -84,11 +88,14 @@ type indexed struct {
 func (x *Index) Find(q Query) Result {
 	start, end := x.pageOf(q)
 	r := x.rank(q, 0, end)
-	result := Result{Hits: x.hits(q, r, x.variants.leaders(r.docs, end), start, end), Total: r.distinct, Fit: r.bestFit(), Subjects: subjectsOf(r.query.words)}
-	for i, hit := range result.Hits {
-		result.Hits[i].Variants, result.Hits[i].Fit = x.variants.of(hit.Doc, q.Keep), r.fitOf(hit.Doc)
+	result := Result{Hits: x.hits(q, r, x.variants.leaders(r.docs, end), start, end), Total: r.distinct, ReadAs: r.request.readAs(), Subjects: subjectsOf(r.request.words)}
+	if len(r.docs) > 0 {
+		result.Fit = x.fitOf(&r, r.docs[0])
 	}
-	result.UnknownWords, result.Corrections = r.query.unmatchedWords()
+	for i, hit := range result.Hits {
+		result.Hits[i].Variants, result.Hits[i].Fit = x.variants.of(hit.Doc, q.Keep), x.fitOf(&r, hit.Doc)
+	}
+	result.UnknownWords, result.Corrections = r.request.unmatchedWords()
 	if r.nameFit == Good {
 		result.UnknownWords = nil // they are parts of the id
 	}
@@ -112,7 +119,7 @@ func (x *Index) hits(q Query, r ranking, docs []int, start, end int) []Hit {
 	docs = docs[min(start, len(docs)):min(end, len(docs))]
 	hits := make([]Hit, len(docs))
 	for i, doc := range docs {
-		hits[i] = Hit{Doc: doc, Matched: x.matchedWords(r.query, doc)}
+		hits[i] = Hit{Doc: doc, Matched: x.matchedWords(r.request.parsedQuery, doc)}
 		if len(hits[i].Matched) == 0 && r.isNamed(doc) {
 			hits[i].Matched = []string{strings.ToLower(strings.TrimSpace(q.Text))}
 		}

@@ -16,6 +16,14 @@ func pairsPerDocument(n int) int {
 
 type pairSet [1 << 16 / 64]uint64
 
+func newPairSet(pairs []pair) *pairSet {
+	var s pairSet
+	for _, p := range pairs {
+		s.add(p)
+	}
+	return &s
+}
+
 func (s *pairSet) has(p pair) bool { return s[p/64]&(1<<(p%64)) != 0 }
 func (s *pairSet) add(p pair)      { s[p/64] |= 1 << (p % 64) }
 func (s *pairSet) remove(p pair)   { s[p/64] &^= 1 << (p % 64) }

@@ -10,17 +10,12 @@ const rescoreWindow = 50
 
 // A ranking is the start of the one order that a query gives the documents.
 type ranking struct {
-	query *parsedQuery
-	named []int // those that the query is the id or name of, sorted
-	docs  []int // the named, and then those that scored
+	request *request
+	meaning scorer
+	named   []int // those that the query is the id or name of, sorted
+	nameFit Fit   // of the named
+	docs    []int // the named, and then those that scored
 	counts
-	nameFit Fit      // of the named
-	fits    []docFit // of the best that scored
-}
-
-type docFit struct {
-	doc int
-	fit Fit
 }
 
 // counts are of all that matched.
@@ -34,35 +29,20 @@ func (r *ranking) isNamed(doc int) bool {
 	return found
 }
 
-func (r *ranking) fitOf(doc int) Fit {
-	if r.isNamed(doc) {
-		return r.nameFit
-	}
-	if i := slices.IndexFunc(r.fits, func(f docFit) bool { return f.doc == doc }); i >= 0 {
-		return r.fits[i].fit
-	}
-	return Weak
-}
-
-func (r *ranking) bestFit() Fit {
-	best := r.nameFit
-	for _, f := range r.fits {
-		best = max(best, f.fit)
-	}
-	return best
-}
-
 // rank ranks at least so many documents, and enough to have so many that are
 // not variants of each other, as far as there are such.
 func (x *Index) rank(q Query, documents, distinct int) ranking {
-	r := ranking{query: x.parse(q.Text)}
-	named, closest := x.lookUp(q, r.query)
-	r.named, r.nameFit = slices.Sorted(slices.Values(named)), fitOfName(r.query, closest)
-	meaning := x.newScorer(q, r.query)
+	p := x.parse(q.Text)
+	named, closest := x.lookUp(q, p)
+	r := ranking{meaning: x.newScorer(q, p), named: slices.Sorted(slices.Values(named)), nameFit: fitOfName(p, closest)}
+	if r.nameFit == Good { // an id is no request to be read
+		q.Reading = Reading{}
+	}
+	r.request = x.newRequest(p, q.Reading, q.Closeness != nil)
 	for n := max(documents, distinct, rescoreWindow); ; n *= 8 {
 		var best []candidate
-		best, r.counts = x.bestByScore(r.query.terms, meaning, q.Keep, r.named, n)
-		r.fits = x.rescore(r.query, meaning, best[:min(len(best), rescoreWindow)])
+		best, r.counts = x.bestByScore(r.request.allTerms, r.meaning, q.Keep, r.named, n)
+		x.rescore(r.request, r.meaning, best[:min(len(best), rescoreWindow)])
 		r.docs = append(make([]int, 0, len(named)+len(best)), named...)
 		for _, c := range best {
 			r.docs = append(r.docs, c.doc())
@@ -128,30 +108,30 @@ func (x *Index) bestByScore(terms []weightedTerm, meaning scorer, keep func(int)
 	return best[:min(n, len(best))], found
 }
 
-// rescore raises the candidates in which words of the query stand together,
-// lowers those that are for something narrower than was asked, and sorts them
-// again. It returns their fits.
-func (x *Index) rescore(p *parsedQuery, meaning scorer, best []candidate) []docFit {
-	var wanted pairSet
-	for _, pair := range p.pairs {
-		wanted.add(pair)
+// rescore raises the candidates in which words of the query stand together and
+// those that it names, lowers those that are for something narrower than was
+// asked, and sorts them again.
+func (x *Index) rescore(r *request, meaning scorer, best []candidate) {
+	cost := unaskedWordCost
+	if meaning.closeness != nil {
+		cost = unaskedWordCostWithMeaning
 	}
-	fits, rareWord := make([]docFit, len(best)), x.rareWordScore()
+	wanted := newPairSet(r.pairs)
 	for i, c := range best {
 		d := &x.docs[c.doc()]
-		own := x.segments[c.doc()/segmentSize].pairs[d.pairsStart:][:d.allPairs]
-		bonus := headPairBonus*float64(wanted.count(own[:d.headPairs])) + bodyPairBonus*float64(wanted.count(own[d.headPairs:]))
-		score := float64(c.score()/d.boost) + bonus*rareWord
-		fit, cost := x.fitByWords(p.strength(score)), unaskedWordCost
-		if meaning.closeness != nil {
-			closeness, part := meaning.of(c.doc())
-			fit, cost = x.fitByMeaning(float64(closeness), p.strength(score-float64(part))), unaskedWordCostWithMeaning
-		}
-		fits[i] = docFit{c.doc(), fit}
-		best[i] = newCandidate(float32(score*(1-cost*x.unaskedWords(p, d)))*d.boost, c.doc())
+		score := float64(c.score()/d.boost) + x.pairScore(wanted, c.doc())
+		score *= r.nameFactor(d) * (1 - cost*x.unaskedWords(r, d))
+		best[i] = newCandidate(float32(score)*d.boost, c.doc())
 	}
 	slices.Sort(best)
-	return fits
+}
+
+// pairScore is what a document gains for the wanted pairs that it has.
+func (x *Index) pairScore(wanted *pairSet, doc int) float64 {
+	d := &x.docs[doc]
+	own := x.segments[doc/segmentSize].pairs[d.pairsStart:][:d.allPairs]
+	inHead, inBody := wanted.count(own[:d.headPairs]), wanted.count(own[d.headPairs:])
+	return (headPairBonus*float64(inHead) + bodyPairBonus*float64(inBody)) * x.rareWordScore()
 }
 
 // titleTerms are the first terms of a document's title, and then stopWord.
@@ -161,15 +141,13 @@ type titleTerms [6]term
 // common one as a fraction. The rarer they are, the narrower the document is:
 // "mongodb" says much of mongodb-performance-advisor, and "engineer" little of
 // performance-engineer.
-func (x *Index) unaskedWords(p *parsedQuery, d *indexed) float64 {
+func (x *Index) unaskedWords(r *request, d *indexed) float64 {
 	unasked, rareWord := 0.0, x.rareWordRarity()
 	for _, t := range d.title {
 		if t == stopWord {
 			break
 		}
-		if _, asked := p.places[t]; !asked {
-			unasked += min(1, x.rarityOf(t)/rareWord)
-		}
+		unasked += (1 - r.asked(t)) * min(1, x.rarityOf(t)/rareWord)
 	}
 	return min(unasked, maxUnaskedWords)
 }

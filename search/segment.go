@@ -33,12 +33,16 @@ func (s *segment) postingsOf(t term) []posting {
 	return s.postings[s.starts[i]:s.starts[i+1]]
 }
 
-// has reports whether the segment's doc-th document has the term.
-func (s *segment) has(doc int, t term) bool {
+// impactOf returns a term's impact in the segment's doc-th document, or 0.
+func (s *segment) impactOf(doc int, t term) uint32 {
 	list := s.postingsOf(t)
-	i, _ := slices.BinarySearch(list, posting(doc<<impactBits))
-	return i < len(list) && list[i].doc() == doc
+	if i, _ := slices.BinarySearch(list, posting(doc<<impactBits)); i < len(list) && list[i].doc() == doc {
+		return list[i].impact()
+	}
+	return 0
 }
+
+func (s *segment) has(doc int, t term) bool { return s.impactOf(doc, t) > 0 }
 
 // listsPerBatch is more than a processor waits for at once, and fits on the stack.
 const listsPerBatch = 32

@@ -140,7 +140,10 @@ func (a *app) modelStatus(_ context.Context, svc *service.Service, dir string, _
 	}
 	a.sayf("  folder    %s", dir)
 	a.sayf("  embedded  %d of %d agents and skills", status.Embedded, status.Entries)
-	if status.Embedded < status.Entries {
+	if !status.HasPhrasebook {
+		a.sayf("            and not yet the phrasebook")
+	}
+	if status.Embedded < status.Entries || !status.HasPhrasebook {
 		a.sayf("A running server embeds the rest, and so does 'roster model get', with the same --catalog if you gave one.")
 	}
 	return nil

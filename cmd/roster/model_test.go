@@ -4,6 +4,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -12,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"roster/search"
 	"roster/search/meaning/meaningtest"
 )
 
@@ -35,6 +37,7 @@ func TestAModelIsGotUsedAndRemoved(t *testing.T) {
 	hub := meaningtest.NewHub(t)
 	hub.Publish("acme/tiny", meaningtest.Model(1))
 	roster := inHome(t, "HF_ENDPOINT="+hub.URL)
+	allNew := fmt.Sprintf("Embedded %d new texts", 2*29+search.NewPhrasebook().Len())
 	for _, step := range []struct {
 		exit       int
 		args, want string
@@ -43,13 +46,13 @@ func TestAModelIsGotUsedAndRemoved(t *testing.T) {
 		{0, "search xylophones", "'roster model get' adds search by meaning"},
 		{1, "model get acme/missing", "acme/missing"},
 		{1, "model get " + t.TempDir(), "it holds no model"},
-		{0, "model get acme/tiny", "Embedded 54 new texts"},
+		{0, "model get acme/tiny", allNew},
 		{0, "search --json terraform", `"mode": "meaning"`},
 		{0, "search --skills --json terraform", `"mode": "meaning"`},
 		{0, "model get", "Embedded 0 new texts"},
 		{0, "model status", "acme/tiny"},
-		{0, "model", "27 of 27"},
-		{0, "model get " + meaningtest.Model(2).Folder(t), "Embedded 54 new texts"},
+		{0, "model", "29 of 29"},
+		{0, "model get " + meaningtest.Model(2).Folder(t), allNew},
 		{0, "model remove", "Removed"},
 		{0, "search --json terraform", `"mode": "words"`},
 		{0, "model remove", "No model is installed"},
@@ -109,7 +112,7 @@ func TestDoctorNamesTheModel(t *testing.T) {
 	state := t.TempDir()
 	roster := inHome(t)
 	roster(0, "model", "get", "--state-dir", state, meaningtest.Model(1).Folder(t))
-	if shown := roster(0, "doctor", "--state-dir", state); !strings.Contains(shown, "27 of 27") {
+	if shown := roster(0, "doctor", "--state-dir", state); !strings.Contains(shown, "29 of 29") {
 		t.Errorf("with a model it shows:\n%s", shown)
 	}
 	if err := os.Truncate(filepath.Join(state, "model", "model.bin"), 100); err != nil {

@@ -30,6 +30,9 @@ func (a *app) searchCommand() *cobra.Command {
 			if skills && arguments.Role != "" {
 				return usagef("--role filters agents, and cannot go with --skills")
 			}
+			if command.Flags().Changed("limit") && arguments.Limit == 0 {
+				return usagef("limit must be a whole number from 1 to 50, not 0")
+			}
 			arguments.Query, arguments.ForPerson = strings.Join(words, " "), !asJSON
 			result, err := query(a, func(svc *service.Service) (service.SearchResult, error) { return find(svc, arguments) })
 			if err != nil {
@@ -47,7 +50,7 @@ func (a *app) searchCommand() *cobra.Command {
 	set.StringVar(&arguments.Harness, "harness", "", "only those written for this host")
 	set.StringVar(&arguments.Source, "source", "", "only this source, such as project or user")
 	set.StringVar(&arguments.Role, "role", "", "only agents of this role")
-	set.IntVar(&arguments.Limit, "limit", 10, "how many results, at most 50")
+	set.IntVar(&arguments.Limit, "limit", 0, "how many results, at most 50 (default 5, or 10 with no words)")
 	set.IntVar(&arguments.Offset, "offset", 0, "how many results to skip")
 	set.BoolVar(&asJSON, "json", false, "print the tool's structured result")
 	return command

@@ -31,6 +31,14 @@ type hookInput struct {
 	Cwd         string `json:"cwd"`
 	Event       string `json:"hook_event_name"`
 	VSCodeEvent string `json:"hookEventName"` // VS Code runs Claude Code's hooks too
+	Source      string `json:"source"`        // who wrote the prompt, where Claude Code says
+}
+
+// isFromPerson reports whether this is a prompt that someone wrote. Claude Code
+// also submits its own turns, such as a timer's or a finished task's notice. A
+// prompt given with -p, or through another program, is "sdk".
+func (in hookInput) isFromPerson() bool {
+	return in.Source == "" || in.Source == "user" || in.Source == "sdk"
 }
 
 // hookOutput adds text to a prompt in Claude Code, Codex and Gemini CLI.
@@ -110,7 +118,7 @@ func (a *app) suggest() (err error) {
 		return errors.New(`suggest expects a JSON object with a "prompt", of at most 4 MiB`)
 	}
 	event := cmp.Or(in.Event, in.VSCodeEvent)
-	if event != "" && event != "UserPromptSubmit" && event != "BeforeAgent" {
+	if event != "" && event != "UserPromptSubmit" && event != "BeforeAgent" || !in.isFromPerson() {
 		return nil
 	}
 	s, err := a.settings()

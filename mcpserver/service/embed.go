@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,7 +24,8 @@ const (
 // A ModelStatus describes the installed model, and how far it has got with the catalog.
 type ModelStatus struct {
 	meaning.Info
-	Entries, Embedded int // agents and skills
+	Entries, Embedded int  // agents and skills
+	HasPhrasebook     bool // without its vectors, the phrasebook is read by words
 }
 
 // ModelStatus checks the model. With none, the error is [meaning.ErrNoModel].
@@ -32,7 +34,7 @@ func (s *Service) ModelStatus() (ModelStatus, error) {
 	if err != nil {
 		return ModelStatus{}, err
 	}
-	status := ModelStatus{Info: m.Info()}
+	status := ModelStatus{Info: m.Info(), HasPhrasebook: s.library.phraseVectors(m).Missing() == 0}
 	for _, p := range s.library.current().pools() {
 		p.index()
 		missing := p.vectorsBy(m).missing
@@ -42,8 +44,9 @@ func (s *Service) ModelStatus() (ModelStatus, error) {
 	return status, nil
 }
 
-// Embed stores the vectors that the catalog lacks, and returns how many texts it
-// embedded. It tells progress what share of the work is done, from 0 to 1.
+// Embed stores the vectors that the catalog and the phrasebook lack, and returns how
+// many texts it embedded. It tells progress what share of the work is done, from
+// 0 to 1.
 func (s *Service) Embed(ctx context.Context, progress func(share float64)) (embedded int, err error) {
 	m, err := s.library.models.require()
 	if err != nil {
@@ -52,27 +55,35 @@ func (s *Service) Embed(ctx context.Context, progress func(share float64)) (embe
 	return s.library.embed(ctx, m, s.library.current(), progress)
 }
 
-// embed fills in a snapshot's vectors, all heads first.
+// An embedStep is a list of texts to embed.
+type embedStep struct {
+	work float64 // in heads
+	fill func(progress func(done, total int)) (embedded int, err error)
+}
+
+// embed fills in a snapshot's vectors and the phrasebook's, those that help most first.
 func (l *library) embed(ctx context.Context, m *model, snap *snapshot, progress func(share float64)) (embedded int, err error) {
-	var work [partCount][2]float64 // by pool
+	const phraseWork, openingWork = 0.25, 4
+	var steps []embedStep
 	var all, done float64
-	for i, p := range snap.pools() {
-		for _, which := range p.parts() {
-			work[which][i] = float64(p.size) * [partCount]float64{head: 1, opening: 4}[which]
-			all += work[which][i]
+	add := func(step embedStep) { steps, all = append(steps, step), all+step.work }
+	addPools := func(which part, workEach float64) {
+		for _, p := range snap.pools() {
+			if p.size > 0 && slices.Contains(p.parts(), which) {
+				add(embedStep{workEach * float64(p.size), func(progress func(int, int)) (int, error) { return l.fill(ctx, m, p, which, progress) }})
+			}
 		}
 	}
-	for which := range partCount {
-		for i, p := range snap.pools() {
-			if work[which][i] == 0 {
-				continue
-			}
-			n, err := l.fill(ctx, m, p, which, func(have, total int) { progress((done + work[which][i]*float64(have)/float64(total)) / all) })
-			if err != nil {
-				return embedded, err
-			}
-			embedded, done = embedded+n, done+work[which][i]
+	addPools(head, 1)
+	add(embedStep{phraseWork * float64(l.phrasebook().Len()), func(progress func(int, int)) (int, error) { return l.fillPhrases(ctx, m, progress) }})
+	addPools(opening, openingWork)
+
+	for _, step := range steps {
+		n, err := step.fill(func(have, total int) { progress((done + step.work*float64(have)/float64(total)) / all) })
+		if err != nil {
+			return embedded, err
 		}
+		embedded, done = embedded+n, done+step.work
 	}
 	return embedded, nil
 }

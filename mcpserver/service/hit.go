@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// pageBytes is what the hits and notes of a default page share, so that with
+	// pageBytes is what the hits and notes of a page of ten share, so that with
 	// its numbering and its opening and closing lines it stays within 4 KB.
 	pageBytes = 3750
 	// hitBytes is one hit's most. The summary gets what is left of it.
@@ -47,7 +47,7 @@ type found struct {
 
 // hitsOf fits a page of hits around notes of so many bytes.
 func (s *Service) hitsOf(page []found, noteBytes int) []Hit {
-	lineBytes := min(hitBytes, (pageBytes-noteBytes)/defaultLimit)
+	lineBytes := min(hitBytes, (pageBytes-noteBytes)/listLimit)
 	return render.Each(page, func(f found) Hit {
 		hit := Hit{ID: f.ID, Name: s.shorten(f.Name, maxNameBytes), Provider: f.Provider, Source: f.Source, Guarded: f.guarded}
 		hit.Matched = render.Each(f.matched, func(word string) string { return s.shorten(word, maxMatchedBytes) })

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"roster/catalog"
+	"roster/search"
 	"roster/security"
 )
 
@@ -62,6 +63,7 @@ type library struct {
 	loaded  func() bool // waits for the first load
 	latest  atomic.Pointer[snapshot]
 
+	phrasebook  func() *search.Phrasebook
 	models      modelFolder
 	maintained  atomic.Bool  // it reloads and embeds in the background
 	lastWarning atomic.Value // a string
@@ -70,7 +72,7 @@ type library struct {
 func newLibrary(opts Options, filter *security.Filter) *library {
 	loader := catalog.NewLoader(opts.Catalog)
 	l := &library{options: opts.Catalog, prefer: opts.Prefer, load: loader.Load, watch: loader.Watch, filter: filter, log: opts.Logger}
-	l.models.dir = opts.ModelDir
+	l.phrasebook, l.models.dir = untilDone(search.NewPhrasebook), opts.ModelDir
 	if l.prefer == nil {
 		l.prefer = defaultPrefer
 	}
@@ -109,6 +111,7 @@ func (l *library) maintain(ctx context.Context) {
 	}
 	survive := survivor(l.log)
 	survive(func() { l.current().buildIndexes() })
+	l.phrasebook()
 	debug.FreeOSMemory() // indexing reads every body, and an idle server would keep that memory
 	var embedding sync.WaitGroup
 	defer embedding.Wait()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"roster/search/meaning"
 )
@@ -16,7 +17,11 @@ type model struct {
 	fault          error // why it cannot be used
 	// unrelated is the cosine that it gives texts with nothing in common.
 	unrelated float32
+	phrases   atomic.Pointer[meaning.Vectors] // read through library.phraseVectors
 }
+
+// closeness puts one of the model's cosines on the default model's scale.
+func (m *model) closeness(cosine float32) float32 { return (cosine - m.unrelated) / (1 - m.unrelated) }
 
 func (m *model) usable() bool { return m.Model != nil && m.fault == nil }
 

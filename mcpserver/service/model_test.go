@@ -15,6 +15,7 @@ import (
 
 	"roster/catalog"
 	"roster/mcpserver/runner"
+	"roster/search"
 	"roster/search/meaning"
 	"roster/search/meaning/meaningtest"
 )
@@ -99,7 +100,7 @@ func (l *logged) await(what string, holds func() bool) {
 }
 
 // embedded waits until the vectors have been ready so many times, and returns
-// how many texts the service has embedded by then.
+// how many of the catalog's texts the service has embedded by then.
 func (l *logged) embedded(times int) (texts int) {
 	l.t.Helper()
 	l.await("the vectors are ready", func() bool { return strings.Count(l.log(), "vectors ready") >= times })
@@ -181,7 +182,7 @@ func TestSearchSaysWhyItGoesByWords(t *testing.T) {
 	}
 
 	var shares []float64
-	if n, err := s.open().Embed(t.Context(), func(share float64) { shares = append(shares, share) }); n != 66 || err != nil || shares[len(shares)-1] != 1 {
+	if n, err := s.open().Embed(t.Context(), func(share float64) { shares = append(shares, share) }); n != 66+search.NewPhrasebook().Len() || err != nil || shares[len(shares)-1] != 1 {
 		t.Errorf("Embed gave %d and %v after %v", n, err, shares)
 	}
 	s.save(99, "Tunes pianos", "Starts from A")
@@ -226,10 +227,25 @@ func TestAFaultyModelOrCacheIsNamedAndSearchGoesOn(t *testing.T) {
 	}
 }
 
+func TestAModelFolderWithoutThePhrasebookStillServes(t *testing.T) {
+	s := newSite(t, 1)
+	s.save(1, "Code reviewer, for bugs and quality", "Reviews code changes.")
+	s.install(1)
+	for _, embedded := range []bool{false, true} {
+		l := s.open()
+		got := l.ask("look over my changes before I merge")
+		if status, err := l.ModelStatus(); err != nil || status.HasPhrasebook != embedded || got.Mode != "meaning" || !strings.HasPrefix(got.ReadAs, "code reviewer:") {
+			t.Errorf("with the status %+v and %v it gave %+v", status, err, got)
+		}
+		_, err := l.Embed(t.Context(), func(float64) {})
+		must(t, err)
+	}
+}
+
 func TestSecretsAreNotEmbedded(t *testing.T) {
 	s := newSite(t, 0)
 	s.install(1)
-	for i, want := range []int{2, 0} { // with the secrets redacted, the second file is the first
+	for i, want := range []int{2 + search.NewPhrasebook().Len(), 0} { // with the secrets redacted, the second file is the first
 		token := "gh" + "p_" + strings.Repeat(fmt.Sprint("a1B2c", i), 6)
 		s.save(0, "Signs in with "+token, "Then uses "+token)
 		if n, err := s.open().Embed(t.Context(), func(float64) {}); n != want || err != nil {
@@ -244,7 +260,7 @@ func TestAHugePoolIsSearchedByItsHeads(t *testing.T) {
 	l := s.open()
 	snap := l.library.current()
 	snap.agents = l.library.newPool(snap.Store, "agent", maxOpenings+1, func(int) member { return member{Entry: &catalog.Entry{ID: "clerk", Name: "clerk"}} })
-	if n, err := l.Embed(t.Context(), func(float64) {}); n != 1 || err != nil || l.ask("clerk").Mode != "meaning" {
-		t.Errorf("it embedded %d texts, want one head: %v", n, err)
+	if n, err := l.Embed(t.Context(), func(float64) {}); n != 1+search.NewPhrasebook().Len() || err != nil || l.ask("clerk").Mode != "meaning" {
+		t.Errorf("it embedded %d texts, want one head and the phrasebook: %v", n, err)
 	}
 }

@@ -45,10 +45,12 @@ func (q *question) ask(p *pool, offset, limit int) (a answer) {
 	if !q.library.maintained.Load() { // nothing else will do it
 		q.library.embedFew(p)
 	}
+	var nearPhrase func(i int) float32
 	switch v := p.vectorsBy(q.library.models.get()); {
 	case v.ready():
 		if a.fault = q.embed(v.model); a.fault == nil {
 			a.byMeaning, query.Closeness = true, v.closeness(q.vector)
+			nearPhrase = q.library.phraseCloseness(v.model, q.vector)
 		} else if v.model.Stale() { // it has just been replaced or removed, which is no fault
 			a.fault = nil
 		}
@@ -57,6 +59,7 @@ func (q *question) ask(p *pool, offset, limit int) (a answer) {
 	case v.model.usable():
 		a.pending = v.missing[head]
 	}
+	query.Reading = q.library.phrasebook().Read(q.text, nearPhrase)
 	a.Result = index.Find(query)
 	return a
 }

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +14,8 @@ import (
 
 const (
 	maxQueryBytes = 16 << 10
-	defaultLimit  = 10
+	defaultLimit  = 5  // of the hits for a query
+	listLimit     = 10 // of a listing
 	maxLimit      = 50
 	maxWordBytes  = 32 // of a word of the query that is shown again
 )
@@ -47,7 +49,7 @@ func (r *SearchRequest) params(aboutQuery string, filters ...params.Param) []par
 		{Name: "harness", Value: &r.Harness, Description: "Only those written for this host, such as claude-code"},
 		{Name: "source", Value: &r.Source, Description: "Only this source, such as project or user"},
 	}, filters, []params.Param{
-		{Name: "limit", Value: &r.Limit, Min: 1, Max: maxLimit, Default: defaultLimit, Description: "Results per page"},
+		{Name: "limit", Value: &r.Limit, Min: 1, Max: maxLimit, Description: "Results per page; 5 for a query, else 10"},
 		OffsetParam(&r.Offset),
 	})
 }
@@ -55,8 +57,9 @@ func (r *SearchRequest) params(aboutQuery string, filters ...params.Param) []par
 // A SearchResult is one page of hits, best first. Without a query it has no
 // mode and no fit.
 type SearchResult struct {
-	Mode         string       `json:"mode,omitempty"` // "words" or "meaning"
-	Fit          string       `json:"fit,omitempty"`  // "good", "unsure" or "weak"
+	Mode         string       `json:"mode,omitempty"`    // "words" or "meaning"
+	Fit          string       `json:"fit,omitempty"`     // "good", "unsure" or "weak"
+	ReadAs       string       `json:"read_as,omitempty"` // the phrasebook's job that was searched for too
 	UnknownWords []string     `json:"unknown_words"`
 	Corrections  []Correction `json:"corrections"`
 	Total        int          `json:"total"`
@@ -75,9 +78,12 @@ type Correction struct {
 // says so, and should be read first.
 func (r SearchResult) InDoubt() bool { return r.Fit != "" && r.Fit != search.Good.String() }
 
-// AboutWords tells of the unknown words and the corrections, if there are any.
+// AboutWords tells of the job, the unknown words and the corrections, if there are any.
 func (r SearchResult) AboutWords() string {
 	var sentences []string
+	if r.ReadAs != "" {
+		sentences = append(sentences, `Read as "`+r.ReadAs+`".`)
+	}
 	if len(r.UnknownWords) > 0 {
 		sentences = append(sentences, "Unknown words: "+strings.Join(r.UnknownWords, ", ")+".")
 	}
@@ -119,10 +125,10 @@ func (s *Service) search(snap *snapshot, own, other *pool, in SearchRequest) (Se
 	hint := searchHint{snap: snap, pool: own, request: in, filtered: len(only) > 0, library: s.library}
 	var page []found
 	if in.Query == "" {
-		page, out.Total = own.list(only, in.Offset, in.Limit)
+		page, out.Total = own.list(only, in.Offset, cmp.Or(in.Limit, listLimit))
 	} else {
 		question := s.library.newQuestion(in.Query, only)
-		hint.answer = question.ask(own, in.Offset, in.Limit)
+		hint.answer = question.ask(own, in.Offset, cmp.Or(in.Limit, defaultLimit))
 		page = own.pageOf(hint.answer.Hits)
 		s.describe(&out, hint.answer)
 		if out.InDoubt() && in.Role == "" && in.Skill == "" {
@@ -141,7 +147,7 @@ func (s *Service) search(snap *snapshot, own, other *pool, in SearchRequest) (Se
 
 func (s *Service) describe(out *SearchResult, result answer) {
 	short := func(word string) string { return s.shorten(word, maxWordBytes) }
-	out.Mode, out.Fit, out.Total = "words", result.Fit.String(), result.Total
+	out.Mode, out.Fit, out.ReadAs, out.Total = "words", result.Fit.String(), result.ReadAs, result.Total
 	if result.byMeaning {
 		out.Mode = "meaning"
 	}

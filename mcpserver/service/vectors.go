@@ -80,13 +80,13 @@ func (v *poolVectors) ready() bool {
 
 // closeness returns how near each member is to a query.
 func (v *poolVectors) closeness(query meaning.Vector) func(doc int) float32 {
-	heads, openings, unrelated := v.of[head], v.of[opening], v.model.unrelated
+	heads, openings := v.of[head], v.of[opening]
 	return func(doc int) float32 {
 		cosine := heads.Cosine(doc, query)
 		if openings != nil && openings.Has(doc) {
 			cosine = (cosine + openings.Cosine(doc, query)) / 2
 		}
-		return (cosine - unrelated) / (1 - unrelated)
+		return v.model.closeness(cosine)
 	}
 }
 

@@ -70,7 +70,7 @@ func (p Param) store(raw json.RawMessage) error {
 		number, err := strconv.ParseFloat(word, 64)
 		if absent || word == "" {
 			number = float64(p.Default)
-		} else if err != nil || number != math.Trunc(number) || math.Abs(number) > math.MaxInt32 {
+		} else if err != nil || number != math.Trunc(number) || math.Abs(number) > math.MaxInt32 || !p.inRange(int(number)) {
 			return p.notInteger(string(raw))
 		}
 		*value = int(number)

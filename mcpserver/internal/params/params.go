@@ -35,7 +35,9 @@ type Param struct {
 	// Min and Max are an integer's range, if Max is set. For Text, Max is in bytes.
 	// For a list, it is the most items.
 	Min, Max int
-	Default  int
+	// Default is an absent integer's value. It may be 0 outside the range, for a
+	// caller that chooses one.
+	Default int
 }
 
 // A Kind says how a string is checked.
@@ -60,7 +62,7 @@ func Check(list ...Param) error {
 		case *[]string:
 			err = p.checkList(*value)
 		case *int:
-			if p.Max > 0 && (*value < p.Min || *value > p.Max) {
+			if *value != p.Default && !p.inRange(*value) {
 				err = p.notInteger(fmt.Sprint(*value))
 			}
 		}
@@ -70,6 +72,8 @@ func Check(list ...Param) error {
 	}
 	return nil
 }
+
+func (p Param) inRange(n int) bool { return p.Max == 0 || p.Min <= n && n <= p.Max }
 
 func (p Param) checkList(items []string) (err error) {
 	switch {
