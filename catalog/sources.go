@@ -122,7 +122,7 @@ func kindOf(dir string) string {
 
 // same reports whether two plans name the very same folders and unchanged files.
 func (p plan) same(q plan) bool {
-	return p.Source == q.Source && p.added.Pin.Equal(q.added.Pin) && slices.Equal(p.problems, q.problems) && slices.Equal(p.places, q.places) && slices.EqualFunc(p.infos, q.infos, func(a, b fs.FileInfo) bool {
+	return p.Source == q.Source && p.added.Equal(q.added.Pin) && slices.Equal(p.problems, q.problems) && slices.Equal(p.places, q.places) && slices.EqualFunc(p.infos, q.infos, func(a, b fs.FileInfo) bool {
 		return a == nil && b == nil || os.SameFile(a, b) && (a.IsDir() || scan.StampOf(a) == scan.StampOf(b))
 	})
 }

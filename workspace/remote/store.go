@@ -105,7 +105,7 @@ func (s Store) Follow() func() ([]Catalog, error) {
 
 // hold marks p's folder as in use, unless one of held does.
 func (s Store) hold(p Pin, held []Catalog) Catalog {
-	if i := slices.IndexFunc(held, func(c Catalog) bool { return c.Pin.Equal(p) && c.inUse != nil }); i >= 0 {
+	if i := slices.IndexFunc(held, func(c Catalog) bool { return c.Equal(p) && c.inUse != nil }); i >= 0 {
 		return held[i]
 	}
 	folder := s.folder(p)

@@ -152,7 +152,8 @@ func straysIn(lines []string) (strays []stray) {
 			inCode = !inCode
 		case bare(lines[i]) == "":
 		default:
-			if _, _, unknownField := looseKey(bare(lines[i])); !unknownField && !(ruled && strings.HasPrefix(lines[i], "#")) {
+			_, _, isUnknownField := looseKey(bare(lines[i]))
+			if isComment := ruled && strings.HasPrefix(lines[i], "#"); !isUnknownField && !isComment {
 				atTop, ruled = false, false
 			}
 			start = i + 1
