@@ -43,6 +43,9 @@ func (s *sink) Text(raw string) {
 	}
 	if s.stream == nil {
 		s.stream = s.filter.NewStream(s.options)
+		if s.filter.EndsUnmarkedReasoning(raw) { // many programs give a whole message at once
+			s.HoldTurn()
+		}
 	}
 	s.emit(s.stream.Write(raw))
 }
@@ -60,6 +63,7 @@ func (s *sink) EndTurn() backend.Turn {
 		return backend.Turn{End: len(s.text())}
 	}
 	s.emit(s.stream.Close())
+	s.options.HoldTurn = s.options.HoldTurn || s.stream.UnmarkedReasoning() // a habit of the model's
 	for _, note := range s.stream.Notes() {
 		s.Note(note)
 	}

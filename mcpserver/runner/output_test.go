@@ -27,3 +27,14 @@ func TestARunRedactsTheValuesInItsSettingsFiles(t *testing.T) {
 	must(t, err)
 	wantNoText(t, string(record), password)
 }
+
+func TestUnmarkedReasoningOfAProgramIsHidden(t *testing.T) {
+	m := scripted(t, options(t), func(_ context.Context, _ *backend.Job, sink backend.Sink) error {
+		sink.Text("A whole plan.</think>First.")
+		sink.EndTurn()
+		sink.Text("A plan in ")
+		sink.Text("pieces.</think>Second.")
+		return nil
+	})
+	wantRun(t, finish(t, m, Request{}), Completed, "First.\n\nSecond.")
+}
