@@ -292,7 +292,7 @@ func TestCleanTextIsNotCopied(t *testing.T) {
 func TestTheIndexMissesNoAnchor(t *testing.T) {
 	x := anchors()
 	for _, a := range slices.Concat(x.groups...) {
-		for _, text := range []string{a.text + " ", strings.ToUpper(a.text) + "x"} {
+		for _, text := range []string{a.text, strings.ToUpper(a.text) + "x"} {
 			if at, group := x.next("z"+text, 0); at != 1 || !slices.Contains(group, a) {
 				t.Errorf("missed %q in %q", a.text, text)
 			}

@@ -53,7 +53,7 @@ var labels = []label{
 
 var (
 	// joinedWords make one part with a label's word, as in APIKEY but not in MONKEY.
-	joinedWords = wordSet("api access private master auth app license signing encryption account db ssh store key require user root admin")
+	joinedWords = wordSet("api access private master auth app license signing encryption account db pg ssh store key require user root admin")
 	// publicWords stand before a key or a token that is no secret.
 	publicWords = wordSet("public publishable pub primary foreign unique sort partition range hash row cache storage object routing topology " +
 		"idempotency translation message label lookup group page next continuation publickey max eos bos pad unk")
@@ -70,12 +70,11 @@ func IsSecretName(name string) bool { return gradeName(name) >= gradePublic && n
 
 // gradeName returns the highest grade that a word in name gives it.
 func gradeName(name string) (highest grade) {
-	for i := range labels {
-		for word := range strings.FieldsSeq(labels[i].words) {
-			for at := 0; at+len(word) <= len(name); at++ {
-				if name[at]|0x20 == word[0]|0x20 && strings.EqualFold(name[at:at+len(word)], word) {
-					highest = max(highest, labels[i].gradeOf(name, at, at+len(word)))
-				}
+	x := anchors()
+	for at, group := x.next(name, 0); group != nil; at, group = x.next(name, at+1) {
+		for _, a := range group {
+			if a.label != nil && a.isAt(name[at:]) {
+				highest = max(highest, a.label.gradeOf(name, at, at+len(a.text)))
 			}
 		}
 	}

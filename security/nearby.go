@@ -11,7 +11,7 @@ type reach struct{ words, lineEnds int }
 
 var (
 	nameReach = reach{10, 3} // the default in a Terraform variable is this far
-	hintReach = reach{6, 0}  // a line that ends inside a list or a command goes on
+	hintReach = reach{9, 0}  // a line that ends inside a list or a command goes on
 	wordReach = reach{2, 0}  // for a short flag, and for the bare word "key"
 )
 
@@ -224,7 +224,7 @@ func (s *scan) secretIn(w word, g grade) (start, end int) {
 	} else if rest == "" || whitespace.has(rest[0]) {
 		least = leastOddBare
 	}
-	if login, host, _ := strings.Cut(value, "@"); len(host) > 1 && lower.all(host[:2]) && upper.count(host)+symbol.count(host) == 0 { // as in scott/V@host
+	if login, host, _ := strings.Cut(value, "@"); isHost(host) { // as in scott/V@host
 		if at := strings.IndexByte(login, '/') + 1; isGenerated(login[at:], leastOddBare) {
 			return start + at, start + len(login)
 		}
@@ -233,6 +233,11 @@ func (s *scan) secretIn(w word, g grade) (start, end int) {
 		return start, end
 	}
 	return 0, 0
+}
+
+func isHost(s string) bool {
+	name, _, _ := strings.Cut(strings.TrimPrefix(s, "//"), "/")
+	return len(name) > 1 && (lower | digit | dash | dot).all(name)
 }
 
 // standsAsPassword reports whether a value that follows a password's name, but is

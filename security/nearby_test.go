@@ -1,8 +1,11 @@
 package security
 
 import (
+	"os"
 	"strings"
 	"testing"
+
+	"github.com/goccy/go-json"
 )
 
 // generatedPlaces are texts with § where a generated password goes.
@@ -80,6 +83,24 @@ func TestIdentifiersNearALabelStay(t *testing.T) {
 	} {
 		if got := runSplit(t, NewFilter(), StreamOptions{}, text).text; got != text {
 			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
+// The cases were written by a model that had not seen the rules.
+func TestEverydayWaysToWriteAPassword(t *testing.T) {
+	data, err := os.ReadFile("testdata/passwords.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var cases []struct{ Name, Text string }
+	if err := json.Unmarshal(data, &cases); err != nil || len(cases) != 40 {
+		t.Fatalf("%d cases: %v", len(cases), err)
+	}
+	for i, c := range cases {
+		in := strings.Replace(c.Text, "@V@", random(uint64(i), alnumChars, 14), 1)
+		if got := runSplit(t, NewFilter(), StreamOptions{}, in).text; got != strings.Replace(c.Text, "@V@", Redacted, 1) {
+			t.Errorf("%s gave %q", c.Name, got)
 		}
 	}
 }

@@ -130,7 +130,7 @@ var anchors = sync.OnceValue(func() *anchorIndex {
 // next returns the first offset, from i on, at which an anchor may start, and
 // those that may. There are none at the end of s.
 func (x *anchorIndex) next(s string, i int) (int, []anchor) {
-	if i+2 >= len(s) {
+	if i+2 > len(s) {
 		return len(s), nil
 	}
 	key := x.roll(x.roll(0, s[i]), s[i+1])
@@ -138,6 +138,9 @@ func (x *anchorIndex) next(s string, i int) (int, []anchor) {
 		if key = x.roll(key, s[i]); x.group[key] != 0 {
 			return i - 2, x.groups[x.group[key]]
 		}
+	}
+	if key = x.roll(key, ' '); x.group[key] != 0 { // an anchor of two bytes may end the text
+		return len(s) - 2, x.groups[x.group[key]]
 	}
 	return len(s), nil
 }

@@ -19,13 +19,13 @@ var (
 	settingsKinds = wordSet("env envrc ini cfg conf cnf config properties toml yaml yml json jsonc json5 xml plist tfvars hcl secrets " +
 		"credentials vars npmrc yarnrc pypirc netrc pgpass htpasswd s3cfg dockerfile containerfile")
 	// settingsCode names source files that hold settings, as in wp-config.php.
-	settingsCode = wordSet("settings config configuration secrets credentials")
+	settingsCode = wordSet("settings config secrets credentials")
 	// notSettings are parts of the names of manifests, schemas and translations.
 	notSettings = wordSet("package composer lock shrinkwrap tsconfig cargo schema openapi swagger " +
 		"locale locales lang langs i18n l10n translations messages strings en")
 	// switchWords are values that set an option, whatever its name.
 	switchWords = wordSet("true false yes no on off null nil none undefined empty todo tbd required optional enabled disabled " +
-		"auto inherit include omit read write string str text basic bearer oauth oauth2 jwt")
+		"auto inherit include omit read write string str text basic bearer oauth oauth2 jwt access_token refresh_token id_token api_key client_secret")
 	// commonValues are passwords that other text is full of.
 	commonValues = wordSet("password passwd secret secrets postgres postgresql mariadb mongodb rabbitmq elastic grafana keycloak oracle docker ubuntu " +
 		"administrator default development developer production staging testing sample public private master system server client service " +
@@ -39,8 +39,11 @@ func IsSettingsFile(name string) bool {
 	if len(parts) == 0 || slices.ContainsFunc(nameParts(name), notSettings.has) && !slices.Contains(parts, "env") {
 		return false
 	}
-	return !isCode(name) && (settingsKinds.has(parts[0]) && path.Ext(name) != ".md" || settingsKinds.has(parts[len(parts)-1]) || isKeyFile(name)) ||
-		isCode(name) && (slices.ContainsFunc(parts, settingsCode.has) || settingsCode.has(path.Base(path.Dir(name)))) && !slices.Contains(parts, "test")
+	if isCode(name) {
+		stem, folder := parts[max(0, len(parts)-2)], path.Base(path.Dir(name))
+		return settingsCode.has(stem) && parts[0] != "test" || hasWord("settings config", folder) && hasWord(".py .php .rb .exs", path.Ext(name))
+	}
+	return settingsKinds.has(parts[0]) && path.Ext(name) != ".md" || settingsKinds.has(parts[len(parts)-1]) || isKeyFile(name)
 }
 
 func nameParts(name string) []string {
@@ -90,18 +93,22 @@ func settingsIn(text string, code bool) (found []setting) {
 		before = strings.Trim(before[strings.LastIndexByte(before, '\n')+1:], " \t-#;\"'")
 		first := before == "" || strings.Contains(link, "\n") || hasWord("export set ENV ARG", before)
 		switch bare := m[5]; {
-		case strings.HasSuffix(strings.TrimSpace(link), ",") && !strings.HasSuffix(before, "("):
-			continue // a list of names
+		case strings.HasSuffix(strings.TrimSpace(link), ",") && (!strings.HasSuffix(before, "(") || lower.count(name) > 0):
+			continue // a list of names, and not define("DB_PASSWORD", V)
 		case strings.Contains(link, "\n") && (strings.Contains(bare+" ", ": ") || strings.HasPrefix(bare, "- ") || strings.HasPrefix(text[start+len(m[0]):], ":")):
 			continue // the next setting, or a list
 		case bare == "":
 			lead = m[0][:len(lead)+1]
 		case strings.Contains(link, ">") && !strings.ContainsAny(link, ":="):
-			value, _, _ = strings.Cut(bare, "<")
+			if content, _, closed := strings.Cut(bare, "<"); !code && (closed || strings.Contains(link, "\n")) {
+				value = content
+			}
 		case code, strings.HasSuffix(link, ":"):
 			continue
 		case start > 0 && quote.has(text[start-1]) && link == "=": // all of NAME=value is in quotes
 			value, _, _ = strings.Cut(bare, text[start-1:start])
+		case quote.has(link[0]) && strings.Contains(link, ":") && !strings.Contains(link, "value"): // in JSON, a number or a constant
+			value = bare[:alnum.skip(bare, 0)]
 		case first:
 			if value, _, _ = strings.Cut(bare, " #"); strings.TrimSpace(link) == "" && strings.Contains(strings.TrimSpace(value), " ") {
 				continue // a sentence
@@ -121,7 +128,8 @@ var accountWords = wordSet("user username db database dbname image")
 // holdsValue reports whether a setting of this name holds the secret itself.
 func holdsValue(name string) bool {
 	g := gradeName(name)
-	return g >= gradeKey && !hasWord("key Key PWD", name) && !strings.HasPrefix(name, "existing") || g == gradeSecret && !aboutWords.has(finalPart(name))
+	return (g >= gradeKey || g == gradeSecret && !aboutWords.has(finalPart(name))) &&
+		!hasWord("key Key keys PWD", name) && !strings.HasPrefix(name, "existing")
 }
 
 var referencePattern = sync.OnceValue(func() *regexp.Regexp {
@@ -132,7 +140,7 @@ var referencePattern = sync.OnceValue(func() *regexp.Regexp {
 // isLiteral reports whether a setting's value is neither a reference, such as a
 // variable, a tag or a path, nor a placeholder.
 func (s setting) isLiteral() bool {
-	if s.value == "" || switchWords.has(s.value) || hasPlaceholderWord(s.value) || isFiller(s.value) || namesPlace(s.name, s.value) {
+	if s.value == "" || strings.HasPrefix(s.value, "`") || switchWords.has(s.value) || hasPlaceholderWord(s.value) || isFiller(s.value) || namesPlace(s.name, s.value) {
 		return false
 	}
 	if gradeName(s.name) == gradeSecret && (!distinctive(s.value) || digit.all(s.value)) { // as in TOKENS_PER_MINUTE
@@ -150,6 +158,9 @@ func (f *Filter) WithSettings(files iter.Seq2[string, string]) *Filter {
 	public := set{}
 	for name, text := range files {
 		text = StripEscapes(text)
+		for folder := range strings.SplitSeq(path.Dir(name), "/") { // a project's name is often its password for development
+			public[strings.ToLower(folder)] = true
+		}
 		for _, s := range settingsIn(text, isCode(name)) {
 			if !holdsValue(s.name) {
 				public[strings.ToLower(s.value)] = true
