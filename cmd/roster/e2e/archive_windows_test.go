@@ -53,15 +53,6 @@ func installAndConnect(s *sandbox, roster string, flags ...string) *client {
 	return connect(s.t, cmd, nil, nil)
 }
 
-func waitFor(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for start := time.Now(); !holds(); time.Sleep(50 * time.Millisecond) {
-		if time.Since(start) > patience {
-			t.Fatal("gave up waiting for " + what)
-		}
-	}
-}
-
 func TestWindowsProposeApplyAndUndo(t *testing.T) {
 	s, roster := unpackForWindows(t)
 	schema := s.write("work/db/schema.sql", "-- orders\r\n-- no index\r\n")
@@ -107,7 +98,7 @@ func TestWindowsLetsAServedFolderBeDeletedAndReplaced(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.write("my agents/view-tuner.md", strings.ReplaceAll(indexAgent, "index-tuner", "view-tuner"))
-	waitFor(t, "the new folder's agent", func() bool { return !c.call("get_agent", args{"id": "view-tuner"}, nil).IsError })
+	waitFor(t, patience, "the new folder's agent", func() bool { return !c.call("get_agent", args{"id": "view-tuner"}, nil).IsError })
 }
 
 // TestAsARunner is the runner of the next test: it starts a child, and both stay.
@@ -138,7 +129,7 @@ func TestWindowsCancelEndsTheWholeTree(t *testing.T) {
 	c.call("run_agent", args{"id": "index-tuner", "task": "Wait", "wait_seconds": 0}, &started)
 
 	var pids [2]uint32
-	waitFor(t, "the runner and its child", func() bool {
+	waitFor(t, patience, "the runner and its child", func() bool {
 		text, _ := os.ReadFile(pidFile)
 		_, err := fmt.Sscanln(string(text), &pids[0], &pids[1])
 		return err == nil
