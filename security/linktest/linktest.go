@@ -2,8 +2,11 @@
 package linktest
 
 import (
+	"crypto/rand"
 	"os"
+	"path/filepath"
 	"runtime"
+	"sync"
 )
 
 // T is a test, or one case of a property test.
@@ -13,17 +16,29 @@ type T interface {
 	Fatal(args ...any)
 }
 
-// Make makes link lead to target. It skips the test on a Windows that makes no
-// links: one whose user lacks the right, or Wine, which only reports success.
+// Work reports whether this system makes links. Windows does only for a user who
+// has the right, and Wine reports success without making one.
+var Work = sync.OnceValue(func() bool {
+	if runtime.GOOS != "windows" {
+		return true
+	}
+	link := filepath.Join(os.TempDir(), "link-"+rand.Text())
+	return os.Symlink("nowhere", link) == nil && os.Remove(link) == nil
+})
+
+// Need skips the test where links do not work.
+func Need(t T) {
+	t.Helper()
+	if !Work() {
+		t.Skip("this system makes no symbolic links")
+	}
+}
+
+// Make makes link lead to target, or skips the test as Need does.
 func Make(t T, target, link string) {
 	t.Helper()
-	err := os.Symlink(target, link)
-	if err == nil {
-		_, err = os.Lstat(link)
-	}
-	if err != nil && runtime.GOOS == "windows" && !os.IsExist(err) {
-		t.Skip("this system makes no symbolic links")
-	} else if err != nil {
+	Need(t)
+	if err := os.Symlink(target, link); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/goccy/go-json"
+
+	"roster/security/linktest"
 )
 
 var update = flag.Bool("update", false, "write the sample of the current format")
@@ -36,6 +38,9 @@ func TestKindsOfChange(t *testing.T) {
 	} {
 		t.Run(title, func(t *testing.T) {
 			t.Parallel()
+			if title == "newline" {
+				needLineBreaksInNames(t)
+			}
 			f := newFixture(t, test.tree)
 			set := f.roundTrip(edits(test.work))
 			f.lists(set.Changes(), test.want...)
@@ -143,6 +148,7 @@ func TestTwoSetsInOneFolder(t *testing.T) {
 }
 
 func TestProtectedPathsAreHeldBack(t *testing.T) {
+	linktest.Need(t)
 	f := newFixture(t, files{".git/hooks/pre-commit": "-> ../../check", "check": "old", ".vscode/tasks.json": "old", "lib/a": "old"})
 	before := image(f.folder)
 	set := f.propose(files{
@@ -163,6 +169,7 @@ func TestProtectedPathsAreHeldBack(t *testing.T) {
 }
 
 func TestNoLinkInTheCopyLeadsToTheRealFolder(t *testing.T) {
+	linktest.Need(t)
 	f := newFixture(t, files{"src/a": "old\n", "src/top": "-> ..", "plain": "-> src/a", "round": "-> ../project/src/a", "sly": "-> src/top/../project/src/a"})
 	put(f.base, files{"back": "-> " + f.folder})
 	put(f.folder, files{
@@ -194,7 +201,7 @@ func TestAFolderThatHasMoved(t *testing.T) {
 	set := f.propose(files{"a": "new"})
 	must(os.Rename(f.folder, f.folder+"2"))
 	f.fails(set.Apply(t.Context()), "cannot be opened")
-	put(f.base, files{"project": "-> project2"})
+	linktest.Make(t, "project2", f.folder)
 	f.fails(set.Apply(t.Context()), "now leads to")
 }
 
@@ -205,6 +212,7 @@ func TestStoredFormat(t *testing.T) {
 }
 
 func testStoredFormat(t *testing.T, version int) {
+	needLineBreaksInNames(t) // the samples have one
 	sample := fmt.Sprint("testdata/format", version)
 	f := newFixture(t, files{"a": numbered(5, nil), "old/b": "\x00old", "link": "-> a"})
 	if *update && version == format {

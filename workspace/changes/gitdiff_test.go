@@ -23,6 +23,7 @@ func (f *fixture) touch(names ...string) {
 }
 
 func TestGitDiff(t *testing.T) {
+	needLineBreaksInNames(t)
 	f := newRepository(t, files{".gitignore": "*.log\n", "src/a": "old\n", "moved": numbered(20, nil), "touched": "x", "image": "\x00", "sound": "\x00"})
 	f.git("checkout", "-b", "other")
 	put(f.folder, files{"theirs": "y\n"})

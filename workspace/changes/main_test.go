@@ -10,11 +10,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"roster/security"
+	"roster/security/linktest"
 	"roster/security/proc"
 )
 
@@ -41,7 +43,7 @@ func get[T any](value T, err error) T {
 }
 
 // files describes a tree. A name that ends in "/" is a folder, and a content
-// that starts with "-> " a link.
+// that starts with "-> " a link. Where there are no links, it is that text in a file.
 type files map[string]string
 
 // gone, as a content, removes what is there.
@@ -61,7 +63,7 @@ func put(dir string, tree files) {
 		switch {
 		case strings.HasSuffix(name, "/"):
 			must(os.MkdirAll(path, 0o755))
-		case isLink:
+		case isLink && linktest.Work():
 			must(os.Symlink(target, path))
 		default:
 			must(os.WriteFile(path, []byte(content), 0o644))
@@ -116,6 +118,12 @@ func fixtureIn(t tb, base string, tree files) *fixture {
 	put(base, files{"project/": "", "home/.gitconfig": "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"})
 	put(f.folder, tree)
 	return f
+}
+
+func needLineBreaksInNames(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no file names with line breaks")
+	}
 }
 
 // newRepository returns a fixture whose tree is committed.
