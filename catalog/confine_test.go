@@ -9,7 +9,7 @@ import (
 
 	"roster/catalog/internal/vfa"
 	"roster/security"
-	"roster/security/linktest"
+	"roster/security/systemtest"
 )
 
 func filesOf(skill *Skill) string {
@@ -104,7 +104,7 @@ func TestAReplacedSourceIsOpenedAgain(t *testing.T) {
 
 	must(os.Rename(dir, dir+"-moved"))
 	must(os.Remove(link))
-	linktest.Make(t, dir+"-moved", link)
+	systemtest.Link(t, dir+"-moved", link)
 	_, err := skillIn(t, loader.Load(), "s").ReadFile("a.txt")
 	equal(t, "in the same folder under a new name", err, nil)
 }

@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"roster/security/linktest"
+	"roster/security/systemtest"
 )
 
 func TestMain(m *testing.M) {
@@ -38,7 +38,7 @@ func (set fileSet) writeTo(t rapid.TB, dir string) string {
 		if target, isLink := strings.CutPrefix(text, "-> "); !isLink {
 			must(os.WriteFile(file, []byte(text), 0o644))
 		} else {
-			linktest.Make(t, filepath.FromSlash(target), file)
+			systemtest.Link(t, filepath.FromSlash(target), file)
 		}
 	}
 	return dir

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"roster/security/linktest"
+	"roster/security/systemtest"
 )
 
 func TestMetacharactersAreRefused(t *testing.T) {
@@ -77,9 +77,9 @@ func TestResolveWithin(t *testing.T) {
 		t.Fatal(err)
 	}
 	alias := filepath.Join(top, "alias")
-	linktest.Make(t, sub, filepath.Join(root, "in"))
-	linktest.Make(t, sibling, filepath.Join(root, "out"))
-	linktest.Make(t, root, alias)
+	systemtest.Link(t, sub, filepath.Join(root, "in"))
+	systemtest.Link(t, sibling, filepath.Join(root, "out"))
+	systemtest.Link(t, root, alias)
 	for path, want := range map[string]string{".": root, "sub": sub, "in": sub, "sub/..": root, sub: sub, filepath.Join(alias, "sub"): sub} {
 		if got, err := ResolveWithin(alias, path); got != want || err != nil {
 			t.Errorf("%s: got %q, %v, want %q", path, got, err, want)

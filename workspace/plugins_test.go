@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"roster/security/linktest"
+	"roster/security/systemtest"
 )
 
 func TestOneVersionOfAPluginIsInstalled(t *testing.T) {
@@ -90,7 +90,7 @@ func TestLinkedSettingsInAMovedFolderDisableAPlugin(t *testing.T) {
 	put(top, "dotfiles/claude.json", `{"enabledPlugins": {"books@market": false}}`)
 	user := User{Home: folder(t), Environ: []string{"CLAUDE_CONFIG_DIR=" + filepath.Join(top, "claude")}}
 	before, _ := user.Places("")
-	linktest.Make(t, filepath.Join(top, "dotfiles", "claude.json"), filepath.Join(top, "claude", "settings.json"))
+	systemtest.Link(t, filepath.Join(top, "dotfiles", "claude.json"), filepath.Join(top, "claude", "settings.json"))
 	if after, _ := user.Places(""); len(before) != 1 || len(after) != 0 {
 		t.Errorf("the places are %v, and without the settings %v", after, before)
 	}

@@ -13,7 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"roster/security/linktest"
+	"roster/security/systemtest"
 )
 
 // maze opens a folder with links of every kind, beside files that it must not reach.
@@ -24,7 +24,7 @@ func maze(t *testing.T) *Root {
 		"out": "../outside", "abs-out": filepath.Join(top, "outside"), "sibling": "../root-sibling",
 		"loop": "loop", "dangling": "nothing",
 	} {
-		linktest.Make(t, filepath.FromSlash(target), filepath.Join(top, "root", name))
+		systemtest.Link(t, filepath.FromSlash(target), filepath.Join(top, "root", name))
 	}
 	return open(t, filepath.Join(top, "root"))
 }

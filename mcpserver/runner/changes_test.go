@@ -16,6 +16,7 @@ import (
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/history"
 	"roster/mcpserver/runner/internal/plan"
+	"roster/security/systemtest"
 	"roster/workspace/changes"
 )
 
@@ -216,6 +217,7 @@ func TestAnApprovalIsGoodOnceSoonAndForThatPrompt(t *testing.T) {
 }
 
 func TestACodingCLIsSessionNeverFollowsItIntoTheCopy(t *testing.T) {
+	systemtest.NeedSockets(t)
 	m := scripted(t, options(t), func(_ context.Context, job *backend.Job, sink backend.Sink) error {
 		sink.Text(fmt.Sprintf("resumed=%v; %s", job.Resume != nil, job.Task))
 		sink.Save([]byte(`{}`))

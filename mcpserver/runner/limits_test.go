@@ -12,6 +12,7 @@ import (
 
 	"roster/mcpserver/runner/internal/backend"
 	"roster/security/permit"
+	"roster/security/systemtest"
 )
 
 func init() {
@@ -67,6 +68,7 @@ func TestAnAgentsLimitsHoldOrTheRunIsRefused(t *testing.T) {
 }
 
 func TestWhoGetsWhichServer(t *testing.T) {
+	systemtest.NeedSockets(t)
 	opts := options(t)
 	self, err := os.Executable()
 	must(t, err)

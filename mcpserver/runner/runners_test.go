@@ -8,9 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"roster/security/systemtest"
 )
 
 func TestEveryKindCanBeConfigured(t *testing.T) {
+	systemtest.NeedSockets(t)
 	opts := options(t)
 	// An absolute path, so that no program of this machine is ever looked for.
 	absent := []string{filepath.Join(opts.HomeDir, "absent")}

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"roster/mcpserver/runner/internal/backend"
-	"roster/security/linktest"
+	"roster/security/systemtest"
 )
 
 func TestBadConfigurationIsNamed(t *testing.T) {
@@ -157,8 +157,8 @@ func TestWorkdir(t *testing.T) {
 		must(t, os.MkdirAll(in(name), 0o700))
 	}
 	must(t, os.WriteFile(in("shop/file"), nil, 0o600))
-	linktest.Make(t, in("shop-secrets"), in("shop/out"))
-	linktest.Make(t, in("shop"), in("alias"))
+	systemtest.Link(t, in("shop-secrets"), in("shop/out"))
+	systemtest.Link(t, in("shop"), in("alias"))
 	opts.Workdirs = []string{in("alias"), in("missing"), in("blog")}
 	var got string
 	record := func(_ context.Context, job *backend.Job, _ backend.Sink) error {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/goccy/go-json"
 
-	"roster/security/linktest"
+	"roster/security/systemtest"
 )
 
 var update = flag.Bool("update", false, "write the sample of the current format")
@@ -148,7 +148,7 @@ func TestTwoSetsInOneFolder(t *testing.T) {
 }
 
 func TestProtectedPathsAreHeldBack(t *testing.T) {
-	linktest.Need(t)
+	systemtest.NeedLinks(t)
 	f := newFixture(t, files{".git/hooks/pre-commit": "-> ../../check", "check": "old", ".vscode/tasks.json": "old", "lib/a": "old"})
 	before := image(f.folder)
 	set := f.propose(files{
@@ -169,7 +169,7 @@ func TestProtectedPathsAreHeldBack(t *testing.T) {
 }
 
 func TestNoLinkInTheCopyLeadsToTheRealFolder(t *testing.T) {
-	linktest.Need(t)
+	systemtest.NeedLinks(t)
 	f := newFixture(t, files{"src/a": "old\n", "src/top": "-> ..", "plain": "-> src/a", "round": "-> ../project/src/a", "sly": "-> src/top/../project/src/a"})
 	put(f.base, files{"back": "-> " + f.folder})
 	put(f.folder, files{
@@ -201,7 +201,7 @@ func TestAFolderThatHasMoved(t *testing.T) {
 	set := f.propose(files{"a": "new"})
 	must(os.Rename(f.folder, f.folder+"2"))
 	f.fails(set.Apply(t.Context()), "cannot be opened")
-	linktest.Make(t, "project2", f.folder)
+	systemtest.Link(t, "project2", f.folder)
 	f.fails(set.Apply(t.Context()), "now leads to")
 }
 

@@ -16,8 +16,8 @@ import (
 	"testing"
 
 	"roster/security"
-	"roster/security/linktest"
 	"roster/security/proc"
+	"roster/security/systemtest"
 )
 
 func TestMain(m *testing.M) {
@@ -63,7 +63,7 @@ func put(dir string, tree files) {
 		switch {
 		case strings.HasSuffix(name, "/"):
 			must(os.MkdirAll(path, 0o755))
-		case isLink && linktest.Work():
+		case isLink && systemtest.HasLinks():
 			must(os.Symlink(target, path))
 		default:
 			must(os.WriteFile(path, []byte(content), 0o644))

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"roster/security/linktest"
+	"roster/security/systemtest"
 )
 
 const sampleLock = "../../testdata/locks/v1.lock"
@@ -96,7 +96,7 @@ func TestALockFileIsNotTrusted(t *testing.T) {
 func TestALinkedLockFileStaysALink(t *testing.T) {
 	target, link := filepath.Join(t.TempDir(), "team.lock"), filepath.Join(t.TempDir(), "catalogs.lock")
 	must(writeLock(target, nil))
-	linktest.Make(t, target, link)
+	systemtest.Link(t, target, link)
 	must(writeLock(link, samplePins))
 	if pins := get(ReadLock(target)); !samePins(pins, samplePins) {
 		t.Errorf("the target has %v", pins)

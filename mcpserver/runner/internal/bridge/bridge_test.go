@@ -15,6 +15,7 @@ import (
 	"roster/mcpserver/runner/internal/toolbox"
 	"roster/security"
 	"roster/security/proc"
+	"roster/security/systemtest"
 )
 
 func TestMain(m *testing.M) {
@@ -32,6 +33,7 @@ func must[T any](value T, err error) T {
 
 // listen serves a read-only box with one added tool, which echoes its arguments.
 func listen(t *testing.T) *Server {
+	systemtest.NeedSockets(t)
 	box := must(toolbox.Open(toolbox.Options{Dir: t.TempDir(), OwnFileTools: true, Filter: security.NewFilter("zebra-quartz-lantern")}))
 	must(0, box.Add(toolbox.Tool{Name: "echo", Description: "Echoes.", Schema: json.RawMessage(`{"type":"object"}`),
 		Call: func(_ context.Context, arguments json.RawMessage) (string, error) {

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"roster/security"
-	"roster/security/linktest"
+	"roster/security/systemtest"
 )
 
 func TestMain(m *testing.M) {
@@ -47,7 +47,7 @@ func newFixture(t *testing.T, fs files, adjust ...func(*Options)) fixture {
 		if target, ok := strings.CutPrefix(content, "-> "); !ok {
 			must(t, os.WriteFile(path, []byte(content), 0o644))
 		} else {
-			linktest.Make(t, strings.ReplaceAll(target, "$TOP", top), path)
+			systemtest.Link(t, strings.ReplaceAll(target, "$TOP", top), path)
 		}
 	}
 	for _, f := range adjust {
