@@ -8,6 +8,7 @@ import (
 
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/brief"
+	"roster/mcpserver/runner/internal/habit"
 	"roster/mcpserver/runner/internal/history"
 	"roster/mcpserver/runner/internal/job"
 	"roster/mcpserver/runner/internal/life"
@@ -132,7 +133,11 @@ func (m *Manager) work(ctx context.Context, p *plan.Plan, run *life.Run) (Status
 		return Handoff, nil
 	}
 	options := security.StreamOptions{KeepColor: m.rules.KeepColor, HoldTurn: p.Runner.HoldTurns, Tools: strings.Join(p.Runner.Traits.Tools, " ")}
-	status, err := run.Converse(ctx, m.rules.Limits.RunTimeout, options, func(ctx context.Context, sink backend.Sink) error {
+	var habits habit.File // an endpoint knows better which model it has, and keeps its own
+	if runner := p.Runner; !runner.Traits.ToolLoop {
+		habits = habit.FileOf(m.rules.StateDir, append([]string{runner.Kind, runner.BaseURL, runner.Model}, runner.Command...)...)
+	}
+	status, err := run.Converse(ctx, m.rules.Limits.RunTimeout, options, habits, func(ctx context.Context, sink backend.Sink) error {
 		j, err := job.Open(ctx, m.rules, m.history, p, run)
 		defer j.Close()
 		if err != nil {

@@ -23,6 +23,7 @@ import (
 
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/endpoint/chat"
+	"roster/mcpserver/runner/internal/habit"
 	"roster/mcpserver/runner/internal/toolbox"
 	"roster/security"
 	"roster/security/cleartext"
@@ -146,7 +147,7 @@ func (r *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) e
 	l := loop{
 		client: client, box: job.Tools, history: history, sink: sink, filter: job.Filter, config: r.config, local: isLocal(r.base),
 		brief:   brief{text: job.Brief, within: job.BriefWithin},
-		voice:   voice{sink: sink, filter: job.Filter, habit: habitPlain},
+		voice:   voice{sink: sink, filter: job.Filter, habit: habit.Plain},
 		turns:   newTurns(r.config.MaxTurns, job.MaxTurns),
 		repeats: newRepeats(),
 	}
@@ -157,8 +158,8 @@ func (r *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) e
 	var traits chat.Traits
 	if !r.vendor {
 		traits = client.Discover(ctx, r.config.Model)
-		l.voice.file = habitFileOf(r.host.StateDir, client.Address(), r.config.Model, traits.Weights, string(r.body))
-		l.voice.habit = l.voice.file.read()
+		l.voice.file = habit.FileOf(r.host.StateDir, client.Address(), r.config.Model, traits.Weights, string(r.body))
+		l.voice.habit = l.voice.file.Read()
 	}
 	if l.room = newRoom(traits, r.config.MaxTokens); traits.NoTools {
 		l.goWithoutTools("The model's chat template has no place for them.")

@@ -3,6 +3,8 @@ package endpoint
 import (
 	"cmp"
 	"fmt"
+
+	"roster/mcpserver/runner/internal/backend"
 )
 
 // defaultMaxTurns is enough to read a few dozen files, and bounds what a model
@@ -11,10 +13,10 @@ const defaultMaxTurns = 50
 
 // Turns bounds how many replies a run may have.
 type turns struct {
-	limit  int
-	remedy string // for reaching it
-	used   int
-	idle   int // in a row whose calls could not run
+	limit   int
+	reached error
+	used    int
+	idle    int // in a row whose calls could not run
 }
 
 // newTurns takes the runner's limit and the agent's own, each zero if it has
@@ -22,15 +24,15 @@ type turns struct {
 func newTurns(runner, agent int) turns {
 	limit := cmp.Or(runner, defaultMaxTurns)
 	if 0 < agent && agent <= limit {
-		return turns{limit: agent, remedy: ", the limit in its own file; go on with continue_run"}
+		return turns{limit: agent, reached: backend.TurnLimit(agent)}
 	}
-	return turns{limit: limit, remedy: "; go on with continue_run, or raise the runner's max_turns"}
+	return turns{limit: limit, reached: fmt.Errorf("the agent had not finished after %d turns; go on with continue_run, or raise the runner's max_turns", limit)}
 }
 
 // next counts a turn, or fails if none is left.
 func (t *turns) next() error {
 	if t.used++; t.used > t.limit {
-		return fmt.Errorf("the agent had not finished after %d turns%s", t.limit, t.remedy)
+		return t.reached
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"roster/mcpserver/runner/internal/backend"
+	"roster/mcpserver/runner/internal/habit"
 	"roster/security"
 )
 
@@ -12,14 +13,14 @@ import (
 type voice struct {
 	sink   backend.Sink
 	filter *security.Filter
-	habit  habit
-	file   habitFile
+	habit  habit.Habit
+	file   habit.File
 	raw    []byte // the turn so far
 }
 
 func (v *voice) hear(text string) {
 	v.raw = append(v.raw, text...)
-	if v.habit == habitPlain {
+	if v.habit == habit.Plain {
 		v.sink.Text(text)
 	}
 }
@@ -41,8 +42,8 @@ func (v *voice) endTurn(finished, called bool) backend.Turn {
 	unmarked := trial.UnmarkedReasoning()
 
 	switch {
-	case v.habit == habitPlain || raw == "":
-	case v.habit == habitUnmarked && !unmarked && !finished:
+	case v.habit == habit.Plain || raw == "":
+	case v.habit == habit.Unmarked && !unmarked && !finished:
 		v.sink.Note("Reasoning that was never closed was hidden.")
 	default:
 		v.sink.HoldTurn()
@@ -50,9 +51,9 @@ func (v *voice) endTurn(finished, called bool) backend.Turn {
 	}
 	said := v.sink.EndTurn()
 	answered := finished && !called && len(said.Calls) == 0 && strings.TrimSpace(said.Text) != ""
-	if now := v.habit.after(unmarked, answered); now != v.habit {
+	if now := v.habit.After(unmarked, answered); now != v.habit {
 		v.habit = now
-		v.file.write(now)
+		v.file.Write(now)
 	}
 	return said
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"roster/mcpserver/runner/internal/bridge"
+	"roster/mcpserver/runner/internal/habit"
 	"roster/mcpserver/runner/internal/history"
 	"roster/mcpserver/runner/internal/toolbox"
 	"roster/workspace"
@@ -74,7 +75,7 @@ func privatePaths(private []string, stateDir, workdir string) []string {
 	if own, _ := path.Match("runs/*/work", rel); own || strings.HasPrefix(rel, "copies/") {
 		return paths // a folder made for a run, from which no other state can be reached
 	}
-	for _, part := range []string{"runs", "copies", "approvals", "changes", "catalogs", "model", cachesFolder, "debug-payloads.jsonl"} {
+	for _, part := range []string{"runs", "copies", "approvals", "changes", "catalogs", "model", cachesFolder, habit.Folder, "debug-payloads.jsonl"} {
 		paths = append(paths, filepath.Join(state, part))
 	}
 	return paths

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"roster/mcpserver/runner/internal/backend"
+	"roster/mcpserver/runner/internal/habit"
 	"roster/mcpserver/runner/internal/history"
 	"roster/security"
 )
@@ -44,11 +45,12 @@ func (r *Run) Live(ctx context.Context, work Work) Ending {
 }
 
 // Converse lets talk write to the run, for no longer than limit, and returns the
-// status and the error that this gives the run.
-func (r *Run) Converse(ctx context.Context, limit time.Duration, options security.StreamOptions, talk func(context.Context, backend.Sink) error) (history.Status, error) {
+// status and the error that this gives the run. Turns are held once habits shows the need.
+func (r *Run) Converse(ctx context.Context, limit time.Duration, options security.StreamOptions, habits habit.File, talk func(context.Context, backend.Sink) error) (history.Status, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimeLimit)
 	defer cancel()
-	out := &sink{Run: r, options: options}
+	options.HoldTurn = options.HoldTurn || habits.Read() == habit.Unmarked
+	out := &sink{Run: r, options: options, habits: habits}
 	err := r.Protect(func() error { return talk(ctx, out) })
 	cause := context.Cause(ctx)
 	backend.NoteHiddenCalls(out, out.EndTurn().Calls)

@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"roster/mcpserver/runner/internal/backend"
+	"roster/mcpserver/runner/internal/habit"
 	"roster/mcpserver/runner/internal/toolbox"
 	"roster/security"
 )
@@ -19,6 +20,7 @@ const (
 type sink struct {
 	*Run
 	options security.StreamOptions
+	habits  habit.File // where to record that the model does not mark its reasoning
 
 	// The current turn.
 	stream *security.Stream // nil until it has text
@@ -63,9 +65,12 @@ func (s *sink) EndTurn() backend.Turn {
 		return backend.Turn{End: len(s.text())}
 	}
 	s.emit(s.stream.Close())
-	s.options.HoldTurn = s.options.HoldTurn || s.stream.UnmarkedReasoning() // a habit of the model's
 	for _, note := range s.stream.Notes() {
 		s.Note(note)
+	}
+	if s.stream.UnmarkedReasoning() {
+		s.options.HoldTurn = true
+		s.habits.Write(habit.Unmarked)
 	}
 	turn := backend.Turn{Calls: s.stream.Calls(), End: len(s.text())}
 	if s.spoke {
