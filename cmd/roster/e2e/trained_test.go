@@ -57,13 +57,14 @@ func trainedModel(t *testing.T) string {
 
 // The servers keep their default settings, but for a seed, one thread and short replies.
 
-func TestTrainedModelOnOllama(t *testing.T) {
-	wantAnswerFromFile(newSandbox(t), startOllama(t, trainedModel(t), "PARAMETER num_predict 96"))
+func TestTrainedModelOnLlamaServer(t *testing.T) {
+	wantAnswerFromFile(newSandbox(t), startLlamaWith(t, "--model", trainedModel(t), "--n-predict", "96"))
 }
 
-// Only the first task must be right. The score is a measurement.
-func TestTrainedModelOnLlamaServer(t *testing.T) {
-	base, s, score := startLlamaWith(t, "--model", trainedModel(t), "--n-predict", "96"), newSandbox(t), 0
+// Only the first task must be right. The score is a measurement, taken here because
+// conda-forge builds Ollama with AVX2 and llama.cpp without.
+func TestTrainedModelOnOllama(t *testing.T) {
+	base, s, score := startOllama(t, trainedModel(t), "PARAMETER num_predict 96"), newSandbox(t), 0
 	if wantAnswerFromFile(s, base) {
 		score++
 	}
