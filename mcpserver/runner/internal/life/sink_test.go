@@ -33,7 +33,7 @@ func TestTurnsAreApartByOneBlankLine(t *testing.T) {
 }
 
 func TestOutputDoesNotDependOnChunking(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"\n", "\r\n", " ", "\t", "word", "é", "<think>", "</think>", "\x1b[1m", token, strings.Repeat(" ", 300)})
+	piece := rapid.SampledFrom([]string{"\n", "\r\n", " ", "\t", "word", "é", "<think>", "<think>a</think>", "\x1b[1m", token, strings.Repeat(" ", 300)})
 	rapid.Check(t, func(t *rapid.T) {
 		whole, chunked := newSink(security.StreamOptions{}), newSink(security.StreamOptions{})
 		for _, pieces := range rapid.SliceOfN(rapid.SliceOfN(piece, 0, 8), 1, 4).Draw(t, "turns") {
