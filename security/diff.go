@@ -52,14 +52,18 @@ func (f *Filter) CleanDiff(diff string) string {
 		line.stripped = line.text != raw
 		lines = append(lines, line)
 	}
+	name := "" // of the file that the hunks belong to
 	for rest := lines; len(rest) > 0; {
+		if header := rest[0]; header.sign == "" && (strings.HasPrefix(header.text, "--- ") || strings.HasPrefix(header.text, "+++ ")) && header.text[4:] != "/dev/null" {
+			name = strings.Trim(header.text[4:], "\"\t")
+		}
 		end := slices.IndexFunc(rest, func(line diffLine) bool { return line.sign == "" })
 		if end < 0 {
 			end = len(rest)
 		}
-		f.findInVersion(rest[:end], "-")
-		f.findInVersion(rest[:end], "+")
-		rest = rest[min(end+1, len(rest)):]
+		f.findInVersion(name, rest[:end], "-")
+		f.findInVersion(name, rest[:end], "+")
+		rest = rest[max(end, 1):]
 	}
 	var out strings.Builder
 	for _, line := range lines {
@@ -88,7 +92,7 @@ var keyEndPattern = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // findInVersion notes the secrets in the lines of a hunk that have sign or are unchanged.
-func (f *Filter) findInVersion(hunk []diffLine, sign string) {
+func (f *Filter) findInVersion(name string, hunk []diffLine, sign string) {
 	var version []*diffLine
 	var text strings.Builder
 	for i := range hunk {
@@ -102,7 +106,7 @@ func (f *Filter) findInVersion(hunk []diffLine, sign string) {
 	if m := keyEndPattern().FindStringSubmatch(text.String()); m != nil {
 		begin = "-----BEGIN " + m[1] + "\n"
 	}
-	spans, _ := f.find(begin + text.String())
+	spans, _ := f.ForFile(name, text.String()).find(begin + text.String())
 	at := len(begin)
 	for _, line := range version {
 		end := at + len(line.text)

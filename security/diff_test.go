@@ -25,6 +25,10 @@ func TestCleanDiff(t *testing.T) {
 		},
 		"a hunk that opens on a key's last line": {" Ab3=\n " + end + "\n+a\n", " [REDACTED]\n [REDACTED]\n+a\n"},
 		"a hunk named by a key's last line":      {" a\n@@ -9 +9 @@ Ab3=\n+b\n", " a\n@@ -9 +9 @@\n+b\n"},
+		"a settings file's old value": {
+			"diff --git a/.env b/.env\n--- a/.env\n+++ /dev/null\n@@ -1 +0,0 @@\n-DB_PASSWORD=old-plain-words\n",
+			"diff --git a/.env b/.env\n--- a/.env\n+++ /dev/null\n@@ -1 +0,0 @@\n-DB_PASSWORD=[REDACTED]\n",
+		},
 		"a key does not span files": {
 			"+" + begin + "\n+" + begin + "\n" + head + "+rm -r data\n" + head + "+" + end + "\n",
 			"+[REDACTED]\n+[REDACTED]\n" + head + "+rm -r data\n" + head + "+" + end + "\n",

@@ -21,7 +21,7 @@ func (b *bench) filter() {
 	filter := security.NewFilter()
 	ours := throughput(texts, func(text string) { filter.Clean(text) })
 	theirs := throughput(texts, func(text string) { detector.DetectString(text) })
-	b.table.add("Outgoing filter on real Markdown", fmt.Sprintf("Roster %.0f MB/s / gitleaks %.2f MB/s", ours, theirs), ours/theirs, atLeast(50, times))
+	b.table.add("Outgoing filter on real Markdown", fmt.Sprintf("Roster %.0f MB/s / gitleaks %.2f MB/s", ours, theirs), ours/theirs, atLeast(100, times))
 
 	clean, allocations := 0, 0.0
 	for _, text := range texts {
