@@ -71,3 +71,12 @@ func TestAnEditWhoseEndCannotBeStoredCanBeUndone(t *testing.T) {
 	must(t, err)
 	wantChanges(t, undone, "undone", "added: a (+1 -0)")
 }
+
+func TestWhatWasUndoneByPathDoesNotReturnWithTheNextEdit(t *testing.T) {
+	m := scripted(t, options(t), writes)
+	first := finish(t, m, Request{Task: "a", Access: "propose"})
+	second := finish(t, m, Request{Task: "b", Access: "edit", ContinueRun: first.ID})
+	_, err := m.Undo(t.Context(), second.ID, Person, "a")
+	must(t, err)
+	wantRun(t, finish(t, m, Request{Task: "c", Access: "edit", ContinueRun: second.ID}), Completed, "b c")
+}

@@ -34,6 +34,8 @@ type Options struct {
 	// Lines that the user has changed meanwhile are there in both versions,
 	// between conflict markers.
 	Earlier *Set
+	// LeaveUndone keeps out those of Earlier's changes that the user has taken back.
+	LeaveUndone bool
 }
 
 // A Site is where the agent works. Its absolute paths have no links in them.

@@ -48,6 +48,9 @@ func (v *survey) carry(ctx context.Context, o Options) error {
 	var marked, beside, restored, lost []string
 	var wanted []change
 	for _, want := range waiting.wanted() {
+		if o.LeaveUndone && want.State == Undone {
+			continue
+		}
 		want.From = v.asCopied(want.step)
 		if want.Source != nil {
 			want.Source = &step{want.Source.Path, v.asCopied(*want.Source), want.Source.To}

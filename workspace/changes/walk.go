@@ -56,7 +56,7 @@ func walk[S any](ctx context.Context, root *os.Root, state S, visit func(l listi
 		enter = func(path string, state S) {
 			jobs.Do(func() error {
 				if jobs.Err() != nil {
-					return nil
+					return context.Cause(jobs)
 				}
 				// Entering may visit at once, and so waits until visit has let go of its locks.
 				var paths []string

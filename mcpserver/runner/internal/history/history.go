@@ -75,7 +75,7 @@ func (h *History) Wait(ctx context.Context, id string, onOutput func(string)) (R
 			onOutput(delta)
 		}
 		if last || Status(record.Status) != Running {
-			return RunOf(record, output.String()), nil
+			return RunOf(record, output.String()), nil //nolint:nilerr // the end of ctx only ends the wait
 		}
 		select {
 		case <-time.After(store.SaveEvery):
