@@ -40,6 +40,7 @@ func sections() []section {
 		{"encoder", (*bench).encoder},
 		{"changes", (*bench).changes},
 		{"builds", (*bench).builds},
+		{"review", (*bench).review},
 	}
 }
 
