@@ -13,6 +13,7 @@ import (
 	"roster/mcpserver/internal/params"
 	"roster/mcpserver/internal/render"
 	"roster/mcpserver/service"
+	"roster/mcpserver/view"
 )
 
 const (
@@ -69,6 +70,8 @@ func (s *Server) addResources(protocol *server.MCPServer) {
 	}
 	protocol.AddResource(mcp.NewResource(catalogURI, "catalog",
 		mcp.WithResourceDescription("Counts, sources, runners and problems"), mcp.WithMIMEType(markdownType)), read)
+	protocol.AddResource(mcp.NewResource(view.URI, "run-view",
+		mcp.WithResourceDescription("The page in which a host shows a run"), mcp.WithMIMEType(view.MIMEType)), read)
 	for _, f := range s.families() {
 		protocol.AddResourceTemplate(mcp.NewResourceTemplate(f.prefix+"{id}", f.name,
 			mcp.WithTemplateDescription(f.description), mcp.WithTemplateMIMEType(markdownType)), read)
@@ -93,6 +96,9 @@ func (s *Server) readResource(ctx context.Context, uri string) ([]mcp.ResourceCo
 func (s *Server) resource(ctx context.Context, uri string) (mcp.ResourceContents, error) {
 	markdown := func(text string, err error) (mcp.ResourceContents, error) {
 		return mcp.TextResourceContents{URI: uri, MIMEType: markdownType, Text: text}, err
+	}
+	if uri == view.URI {
+		return mcp.TextResourceContents{URI: uri, MIMEType: view.MIMEType, Text: view.Document()}, nil
 	}
 	if uri == catalogURI {
 		overview, err := s.listCatalog(ctx, listCatalogInput{})

@@ -16,7 +16,7 @@ var reviewChangesTool = declaration{
 	title: "Review by a panel",
 	description: "Have several specialists review a git change, and get one checked list of findings. Needs no arguments for the current branch. " +
 		`If status is "running", call get_run.`,
-	effect: startsAReview,
+	effect: startsAReview, hasView: true,
 }
 
 type reviewChangesInput struct {

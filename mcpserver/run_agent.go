@@ -13,7 +13,7 @@ var runAgentTool = declaration{
 	description: "Give a task to an agent, which works apart from this conversation. " +
 		`If status is "running", call get_run for the rest. If it is "handoff", nothing was run: output is a brief for you to carry out. ` +
 		"A guarded agent needs a person's approval.",
-	effect: startsARun,
+	effect: startsARun, hasView: true,
 }
 
 type runAgentInput struct {

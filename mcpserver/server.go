@@ -17,6 +17,7 @@ import (
 
 	"roster/mcpserver/internal/stdio"
 	"roster/mcpserver/service"
+	"roster/mcpserver/view"
 	"roster/security"
 )
 
@@ -94,7 +95,7 @@ func (s *Server) protocol(hooks *server.Hooks) *server.MCPServer {
 		server.WithCompletions(),
 		server.WithPromptCompletionProvider(completer{s}),
 		server.WithResourceCompletionProvider(completer{s}),
-		server.WithExtensions(map[string]any{mcp.ExtensionSkills: struct{}{}}),
+		server.WithExtensions(map[string]any{mcp.ExtensionSkills: struct{}{}, view.Extension: struct{}{}}),
 	)
 	for _, t := range s.tools {
 		protocol.AddTool(t.definition(), s.toolHandler(t))

@@ -11,12 +11,14 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"roster/mcpserver/internal/params"
+	"roster/mcpserver/view"
 )
 
 // declaration is what a model is told about a tool, beside its arguments.
 type declaration struct {
 	name, title, description string
 	effect                   effect
+	hasView                  bool // a host that can shows its calls in the view
 }
 
 // effect is what a call can do, which decides the tool's annotations.
@@ -64,7 +66,14 @@ func (t tool) definition() mcp.Tool {
 		IdempotentHint:  new(t.effect < startsAReview),
 		OpenWorldHint:   new(t.effect >= startsAReview),
 	}
+	if t.hasView {
+		definition.Meta = &mcp.Meta{AdditionalFields: map[string]any{"ui": viewLink{view.URI}}}
+	}
 	return definition
+}
+
+type viewLink struct {
+	ResourceURI string `json:"resourceUri"`
 }
 
 type failureOutput struct {

@@ -89,3 +89,11 @@ func (m *Manager) LastInProject() string {
 	}
 	return ""
 }
+
+// ApplyCommand returns what a person types to apply a run's changes, or "" if an assistant may apply them.
+func (m *Manager) ApplyCommand(run Run) string {
+	if m.rules.CheckWriting(run, run.Workdir, "apply", nil) == nil {
+		return ""
+	}
+	return m.rules.Command("runs", "apply", run.ID)
+}

@@ -19,6 +19,8 @@ type Changes struct {
 	State   string          `json:"changes_state,omitempty"`
 	Notes   []string        `json:"notes"` // the run's, which say what was held back
 	Diff    string          `json:"diff,omitempty"`
+	// ApplyCommand is what a person types to apply them. It is set where an assistant may not.
+	ApplyCommand string `json:"apply_command,omitempty"`
 }
 
 func changesOf(run runner.Run, err error) (Changes, error) {
@@ -26,7 +28,10 @@ func changesOf(run runner.Run, err error) (Changes, error) {
 }
 
 // A ChangesRequest names a run and, optionally, one file or folder of its changes.
-type ChangesRequest struct{ RunID, Path string }
+type ChangesRequest struct {
+	RunID, Path string
+	ListOnly    bool // make no diff, unless Path needs one to choose among them
+}
 
 // Params declares the request's arguments.
 func (r *ChangesRequest) Params() []params.Param {
@@ -38,9 +43,14 @@ func (s *Service) Changes(ctx context.Context, in ChangesRequest) (Changes, erro
 	if err := params.Check(in.Params()...); err != nil {
 		return Changes{}, err
 	}
+	if in.ListOnly && in.Path == "" {
+		return changesOf(s.runs.Get(in.RunID))
+	}
 	run, diff, err := s.runs.Diff(ctx, in.RunID, in.Path)
 	out, err := changesOf(run, err)
-	out.Diff = diff
+	if !in.ListOnly && len(run.Changes) > 0 {
+		out.Diff, out.ApplyCommand = diff, s.runs.ApplyCommand(run)
+	}
 	return out, err
 }
 

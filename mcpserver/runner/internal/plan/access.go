@@ -37,7 +37,7 @@ func (r *Rules) CheckWriting(run history.Run, folder, verb string, paths []strin
 		}
 		command = append(command, path)
 	}
-	byHand := fmt.Sprintf("so nothing was changed. The user can %s them with `%s`", verb, r.byHand(command...))
+	byHand := fmt.Sprintf("so nothing was changed. The user can %s them with `%s`", verb, r.Command(command...))
 	if runner := r.Configured[run.Runner]; runner == nil || runner.MaxAccess != history.AccessEdit {
 		return fmt.Errorf(`runner %q does not have max_access = "edit", %s. %s`, run.Runner, byHand, leaveToOperator)
 	}

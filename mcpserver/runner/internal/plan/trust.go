@@ -41,14 +41,15 @@ func (r *Rules) CheckApproval(agent Agent, approved bool, refusal ApprovalError)
 	refusal.message = fmt.Sprintf("agent %q is guarded: it may act on live systems and needs a person's approval, so nothing was run. "+
 		"The person who operates Roster can approve one run with `%s` %s, "+
 		"or every run by adding %q to approved_agents in %s. %s",
-		agent.ID, r.byHand("approve", id), where, id, r.configName(), leaveToOperator)
+		agent.ID, r.Command("approve", id), where, id, r.configName(), leaveToOperator)
 	return &refusal
 }
 
 // leaveToOperator ends each refusal that a model with file access could lift.
 const leaveToOperator = "That decision is theirs alone: an assistant should tell the user, and not do it for them."
 
-func (r *Rules) byHand(args ...string) string {
+// Command returns the command with args that a person can type.
+func (r *Rules) Command(args ...string) string {
 	if r.ByHand == nil {
 		return "roster " + strings.Join(args, " ")
 	}
