@@ -4,6 +4,7 @@ shared_data := justfile_directory() / ".." / "shared" / "data"
 export ROSTER_TEST_DATA := env("ROSTER_TEST_DATA", if path_exists(shared_data) == "true" { clean(shared_data) } else { "" })
 
 modules := ". cmd/roster/e2e cmd/roster-bench"
+concurrent := "./mcpserver ./mcpserver/internal/stdio ./mcpserver/review ./mcpserver/runner ./mcpserver/service ./security/proc ./workspace/parallel"
 
 set positional-arguments
 
@@ -19,13 +20,20 @@ build:
 test *flags:
     go test "$@" ./...
 
-# Test the encoder with the real model, and its arm64 code under an emulator
+# Test the packages in which goroutines share state, with the race detector
+test-race *flags:
+    CGO_ENABLED=1 go test -race "$@" {{ concurrent }}
+
+# Test the encoder with the real model
 test-model:
+    ROSTER_TEST_MODEL=$(.ci/tools model)/model go test -count=1 -v -run RealModel ./search/meaning
+
+# Test the encoder's arm64 code under an emulator
+test-arm64:
     #!/usr/bin/env bash
     set -euo pipefail
     tools=$(.ci/tools model qemu)
     export ROSTER_TEST_MODEL=$tools/model
-    go test -count=1 -v -run RealModel ./search/meaning
     [[ $(uname -sm) == "Linux x86_64" ]] || { echo "skipped arm64: the emulator is for Linux on x86-64"; exit; }
     export GOARCH=arm64
     go vet ./search/meaning/internal/kernel
@@ -55,14 +63,17 @@ e2e-wine *flags:
     go run ./cmd/roster/internal/dist -out "$release" -targets windows/amd64 >/dev/null
     ROSTER_TEST_ARCHIVE=$(echo "$release"/*.zip) GOOS=windows go test -C cmd/roster/e2e -exec "$PWD/.ci/wine" -count=1 -v -run Windows "$@" .
 
-# Check formatting and the workflow, vet for all three systems, and run golangci-lint
+# Check formatting, the workflow and the view, vet for all three systems, and run golangci-lint
 lint:
     #!/usr/bin/env bash
     set -euo pipefail
-    PATH=$(.ci/tools lint)/lint/bin:$PATH
+    tools=$(.ci/tools lint weblint)
+    PATH=$tools/lint/bin:$tools/node/bin:$tools/npm/biome/node_modules/.bin:$tools/npm/typescript/node_modules/.bin:$PATH
     unformatted=$(gofmt -l .)
     [[ -z $unformatted ]] || { echo "run 'just fmt' for: $unformatted" >&2; exit 1; }
     actionlint
+    biome check --error-on-warnings
+    tsc --project mcpserver/view
     for system in windows darwin; do GOOS=$system go vet ./...; done
     for module in {{ modules }}; do (cd "$module" && go vet ./... && golangci-lint run); done
 

@@ -18,12 +18,7 @@ class RunView {
   node = element(
     "div",
     "stack",
-    element(
-      "header",
-      "bar",
-      this.#title,
-      element("div", "facts", this.#clock, this.#status, this.#cancel), this.#facts,
-    ),
+    element("header", "bar", this.#title, element("div", "facts", this.#clock, this.#status, this.#cancel), this.#facts),
     this.#trouble,
     this.#notes,
     this.#calls,

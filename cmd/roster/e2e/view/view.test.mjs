@@ -8,7 +8,7 @@ import { model, modelServer } from "./model.mjs";
 
 const shop = resolve("shop");
 const state = resolve("state");
-const MARKUP = "<img src=x onerror=\"window.ran=1\"><script>window.ran=1</script>";
+const MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>';
 const MARKUP_NAME = "<img src=x onerror=window.ran=1>.txt";
 const PRICE = `def total(items, percent):
     """Returns the price after a discount."""
@@ -19,7 +19,7 @@ const FIX = { path: "price.py", old_text: "subtotal - percent", new_text: "subto
 
 const read = (name) => readFileSync(join(shop, name), "utf8");
 const git = (...args) => execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd: shop });
-const see = (view, text) => view.getByText(text).first().waitFor();
+const see = (view, text) => view.getByText(text).filter({ visible: true }).first().waitFor();
 const press = (view, name) => view.getByRole("button", { name }).press("Enter");
 const tick = (view, name) => view.getByRole("checkbox", { name: `Choose ${name}` }).press("Space");
 
@@ -63,7 +63,13 @@ describe("with --allow-edit", () => {
   after(() => host.close());
 
   test("one of two files is applied and undone, and a conflict is shown at its file", async () => {
-    script([["edit_file", FIX], ["write_file", { path: MARKUP_NAME, content: `${MARKUP}\n` }]], `Fixed. ${MARKUP}`);
+    script(
+      [
+        ["edit_file", FIX],
+        ["write_file", { path: MARKUP_NAME, content: `${MARKUP}\n` }],
+      ],
+      `Fixed. ${MARKUP}`,
+    );
     const view = await run("Fix the discount", { access: "propose" });
     for (const text of [`Fixed. ${MARKUP}`, MARKUP_NAME, FIX.new_text]) await see(view, text);
     await view.locator(".line.added", { hasText: MARKUP }).waitFor();
@@ -90,7 +96,11 @@ describe("with --allow-edit", () => {
   });
 
   test("a run is watched and cancelled before its call returns", async () => {
-    script([["read_file", { path: "price.py" }]], "The discount is taken as an amount.\nNext I look at the callers.\n", new Promise(() => {}));
+    script(
+      [["read_file", { path: "price.py" }]],
+      "The discount is taken as an amount.\nNext I look at the callers.\n",
+      new Promise(() => {}),
+    );
     const view = await run("Why is the total wrong?");
     await see(view, "taken as an amount");
     await view.locator(".calls li", { hasText: "read_file price.py" }).waitFor();
@@ -98,7 +108,10 @@ describe("with --allow-edit", () => {
     await screenshot(view, "running");
     await press(view, "Cancel");
     await view.locator(".badge.cancelled").waitFor();
-    assert.match(execFileSync(process.env.ROSTER, ["runs", "--state-dir", state], { encoding: "utf8" }), /cancelled .* Why is the total/);
+    assert.match(
+      execFileSync(process.env.ROSTER, ["runs", "--state-dir", state], { encoding: "utf8" }),
+      /cancelled .* Why is the total/,
+    );
     await screenshot(view, "cancelled");
   });
 
@@ -117,7 +130,10 @@ describe("with --allow-edit", () => {
     await view.locator("summary", { hasText: "data/part-499.txt" }).press("Enter");
     await see(view, "file 499, line 39");
     assert.equal(await view.locator(".line").count(), 40);
-    assert.deepEqual((await sentBy(view, "tools/call")).flatMap((call) => call.arguments.path ?? []), ["data/part-499.txt"]);
+    assert.deepEqual(
+      (await sentBy(view, "tools/call")).flatMap((call) => call.arguments.path ?? []),
+      ["data/part-499.txt"],
+    );
     await tick(view, "data/part-7.txt");
     await press(view, "Apply 499 files");
     await see(view, "Undo 499 files");
@@ -143,7 +159,10 @@ describe("with --allow-edit", () => {
         ];
       }
       if (prompt.includes("# Agent: code-reviewer")) {
-        return [report(...injection, detail), report("price.py", "def refund", "low", "No money is returned", "It only deletes.")];
+        return [
+          report(...injection, detail),
+          report("price.py", "def refund", "low", "No money is returned", "It only deletes."),
+        ];
       }
       const fails = "A required column with no default cannot be added to a table that has rows.";
       return [report(...injection, detail), report("orders.sql", "integer not null", "high", "The migration fails", fails)];
@@ -158,7 +177,10 @@ describe("with --allow-edit", () => {
     await screenshot(view, "review");
     await view.getByRole("button", { name: "Ask to fix" }).first().press("Enter");
     await see(view, "Asked");
-    assert.match((await sentBy(view, "ui/message"))[0].content[0].text, /^Fix finding 1 of Roster review \S+, in "price.py", line 8/);
+    assert.match(
+      (await sentBy(view, "ui/message"))[0].content[0].text,
+      /^Fix finding 1 of Roster review \S+, in "price.py", line 8/,
+    );
 
     detail = MARKUP;
     injection[3] = `Title ${MARKUP}`;
@@ -181,7 +203,11 @@ describe("without --allow-edit, in a host that drops structuredContent", () => {
   after(() => host.close());
 
   test("renames and held files are shown, with a command that works in place of Apply", async () => {
-    const calls = [["edit_file", FIX], ["move_file", { from: "notes.txt", to: "docs/prices.txt" }], ["write_file", { path: "debug.log", content: "ok\n" }]];
+    const calls = [
+      ["edit_file", FIX],
+      ["move_file", { from: "notes.txt", to: "docs/prices.txt" }],
+      ["write_file", { path: "debug.log", content: "ok\n" }],
+    ];
     script(calls, "The discount was taken as an amount. It is a percentage now.");
     const view = await run("Fix the discount", { access: "propose" });
     for (const text of ["notes.txt → docs/prices.txt", "Held back", FIX.new_text]) await see(view, text);
@@ -215,7 +241,10 @@ describe("without --allow-edit, in a host that drops structuredContent", () => {
     await see(view, "no longer stored");
     await screenshot(view, "gone");
 
-    await notify("ui/notifications/host-context-changed", { theme: "dark", styles: { variables: { "--color-text-primary": "rgb(1, 2, 3)" } } });
+    await notify("ui/notifications/host-context-changed", {
+      theme: "dark",
+      styles: { variables: { "--color-text-primary": "rgb(1, 2, 3)" } },
+    });
     await view.waitForFunction(() => getComputedStyle(document.body).color === "rgb(1, 2, 3)");
     assert.equal(await view.evaluate(() => document.documentElement.style.colorScheme), "dark");
   });
