@@ -104,7 +104,7 @@ func TestFollowUp(t *testing.T) {
 	// What is applied is not proposed again, even if the user has taken it out.
 	o = f.options(Propose)
 	o.Earlier = get(f.store.Collect(t.Context(), set.dir))
-	f.apply(set)
+	f.apply(set, ".", "out/new")
 	put(f.folder, files{"d": gone})
 	f.lists(f.beginWith(o).finish(nil).Changes())
 }
