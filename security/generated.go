@@ -90,7 +90,7 @@ func isGenerated(value string, least int) bool {
 			return false // a path, a field, or an id after its kind
 		}
 	}
-	return !isFiller(value) && !hasPlaceholderWord(value) && !(oddness(value) < 0 && namesSecret(value))
+	return !isFiller(value) && !hasPlaceholderWord(value) && (oddness(value) >= 0 || !namesSecret(value))
 }
 
 // namesSecret reports whether value has a part such as "Key", as names in code do.

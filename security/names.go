@@ -92,7 +92,8 @@ func (l *label) gradeOf(name string, start, end int) grade {
 		return l.grade
 	case l.place == endPart:
 		joined := starts || end-start > len("key") || joinedWords.has(finalPart(before))
-		if !(joined && (ends || name[end]|0x20 == 's' && startsPart(name, end+1))) && !strings.HasSuffix(before, "_") {
+		isWord := joined && (ends || name[end]|0x20 == 's' && startsPart(name, end+1))
+		if !isWord && !strings.HasSuffix(before, "_") {
 			return gradeNone
 		}
 		if publicWords.has(finalPart(before)) || hasSuffixFold(before, "publickey") {

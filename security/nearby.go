@@ -199,7 +199,7 @@ func (s *scan) secretIn(w word, g grade) (start, end int) {
 		return 0, 0
 	}
 	listed := strings.ContainsAny(w.gap, "(,\n")
-	if !listed && aboutWords.has(finalPart(w.previous)) && !(w.own && g >= gradeKey) || isPublic(s.text[:start], value) ||
+	if !listed && aboutWords.has(finalPart(w.previous)) && (!w.own || g < gradeKey) || isPublic(s.text[:start], value) ||
 		w.own && g == gradeAccount && !listed && w.gap != ":" {
 		return 0, 0
 	}

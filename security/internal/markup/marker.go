@@ -286,7 +286,8 @@ func (l *lexer) token(spelling string) marker {
 			continue
 		}
 		l.committed = true
-		end, m := l.i, marker{}
+		end := l.i
+		var m marker
 		switch spelling {
 		case "|start|", "|channel|":
 			m = l.harmonyHeader()
