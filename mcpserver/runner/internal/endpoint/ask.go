@@ -68,11 +68,11 @@ func (l *loop) request(messages []chat.Message) chat.Request {
 	req := chat.Request{Model: l.config.Model, System: l.brief.text, Messages: messages, MaxTokens: l.config.MaxTokens}
 	switch {
 	case !l.noTools:
-		for _, t := range l.box.Offered() {
+		for _, t := range l.tools {
 			req.Tools = append(req.Tools, chat.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema})
 		}
 	case l.runsTextCalls():
-		req.System = withToolsAsText(req.System, l.box.Offered())
+		req.System = withToolsAsText(req.System, l.tools)
 		req.Messages = callsAsText(messages)
 	default:
 		req.System += "\n\nYou have no tools in this run. Answer from what you were given."

@@ -145,7 +145,7 @@ func (r *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) e
 	}
 	job.Tools.Remember(history.stored.Seen)
 	l := loop{
-		client: client, box: job.Tools, history: history, sink: sink, filter: job.Filter, config: r.config, local: isLocal(r.base),
+		client: client, box: job.Tools, tools: usefulTools(job), history: history, sink: sink, filter: job.Filter, config: r.config, local: isLocal(r.base),
 		brief:   brief{text: job.Brief, within: job.BriefWithin},
 		voice:   voice{sink: sink, filter: job.Filter, habit: habit.Plain},
 		turns:   newTurns(r.config.MaxTurns, job.MaxTurns),
@@ -165,6 +165,12 @@ func (r *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) e
 		l.goWithoutTools("The model's chat template has no place for them.")
 	}
 	return l.run(ctx)
+}
+
+// usefulTools leaves out the reader of skills where there are none. A small model
+// would try it, with an id of its own making.
+func usefulTools(job *backend.Job) []toolbox.Tool {
+	return slices.DeleteFunc(job.Tools.Offered(), func(t toolbox.Tool) bool { return t.Name == "read_skill_file" && len(job.Skills) == 0 })
 }
 
 func (r *runner) newClient(filter *security.Filter, sink backend.Sink) (*chat.Client, error) {

@@ -16,6 +16,7 @@ import (
 type loop struct {
 	client  *chat.Client
 	box     *toolbox.Box
+	tools   []toolbox.Tool // that the model is told of
 	history *history
 	sink    backend.Sink
 	filter  *security.Filter

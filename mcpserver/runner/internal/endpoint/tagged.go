@@ -74,7 +74,8 @@ func withToolsAsText(brief string, tools []toolbox.Tool) string {
 	for _, t := range tools {
 		describeTool(&b, t)
 	}
-	fmt.Fprintf(&b, "\n%s\n# Calling a tool\n\nYou can see and change files only by calling the tools above. To call one, reply in exactly this form, with no other text:\n", brief)
+	fmt.Fprintf(&b, "\n%s\n# Calling a tool\n\nYou can see and change files only by calling the tools above. "+
+		"Write a path exactly as the task gives it. Make one call at a time, in exactly this form, with no other text:\n", brief)
 	b.WriteString(callText(chat.Call{Name: "tool_name", Arguments: `{"argument_name": "value"}`}))
 	return b.String()
 }
@@ -104,8 +105,14 @@ func callText(calls ...chat.Call) string {
 	return "<tool_call>[" + strings.Join(list, ", ") + "]</tool_call>"
 }
 
-// afterResults keeps a small model from taking a result for a request to call again.
-const afterResults = "If that is all you need, answer the task now in plain words, with no tool call."
+// afterResults keeps a small model from taking a result for a request to call
+// again, or an error for the answer.
+func afterResults(calls []chat.Call) string {
+	if slices.ContainsFunc(calls, func(c chat.Call) bool { return !c.Failed }) {
+		return "If that is all you need, answer the task now in plain words, with no tool call."
+	}
+	return "That did not work. Make a corrected tool call."
+}
 
 // callsAsText rewrites a conversation for an endpoint that knows nothing of
 // tools. The model sees its calls in the form that it should go on using; this
@@ -123,7 +130,7 @@ func callsAsText(messages []chat.Message) []chat.Message {
 		}
 		out = append(out,
 			chat.Message{Role: chat.Assistant, Text: strings.TrimSpace(m.Text + "\n\n" + callText(m.Calls...))},
-			chat.Message{Role: chat.User, Text: results.String() + afterResults})
+			chat.Message{Role: chat.User, Text: results.String() + afterResults(m.Calls)})
 	}
 	return out
 }

@@ -145,6 +145,11 @@ func TestToolsRejected(t *testing.T) {
 		lacks(t, f.lastSent(), `"tools"`, "tool_calls", "tool_use", "function_call", `"role":"tool"`, "## write_file")
 		lacks(t, f.stored(), markup...)
 
+		bare := runner.Request{Agent: runner.Agent{ID: "bare", Prompt: "You have no skills."}}
+		f.run(bare, rejection, reply{text: strings.Replace(taggedRead, "note.txt", "missing", 1)}, done)
+		has(t, f.lastSent(), "Make a corrected tool call.")
+		lacks(t, f.lastSent(), "read_skill_file", "answer the task now")
+
 		run = f.run(read, rejection)
 		wantRun(t, run, runner.Failed, "")
 		has(t, run.Error, "does not support tools")
