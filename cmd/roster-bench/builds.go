@@ -81,6 +81,9 @@ func (b *bench) builds() {
 	}
 
 	first := inRun()
+	for _, cache := range must(filepath.Glob(filepath.Join(base, "caches/*/home/.cache"))) { // this spares a second cold build
+		check(os.CopyFS(filepath.Join(home, ".cache"), os.DirFS(cache)))
+	}
 	outside()
 	const rounds = 5
 	var later, warm []time.Duration
