@@ -139,7 +139,7 @@ func (r Review) Warnings() (warnings []string) {
 	add := func(format string, args ...any) { warnings = append(warnings, oneLine(fmt.Sprintf(format, args...))) }
 	for _, m := range r.Members {
 		if m.Failed() {
-			add("%s did not finish its review (%s).", m.Label(), m.ending())
+			add("%s did not finish its review %s", m.Label(), m.ending())
 		}
 	}
 	if len(r.Unseen) > 0 {
@@ -167,16 +167,16 @@ func (r Review) Warnings() (warnings []string) {
 		}
 	}
 	if r.Checker != nil && r.Checker.Failed() {
-		add("The check on %s did not finish (%s).", r.Checker.Runner, r.Checker.ending())
+		add("The check on %s did not finish %s", r.Checker.Runner, r.Checker.ending())
 	}
 	return warnings
 }
 
 func (m Member) ending() string {
 	if m.Error == "" {
-		return m.Status
+		return "(" + m.Status + ")."
 	}
-	return m.Status + ": " + m.Error
+	return "(" + m.Status + "): " + m.Error
 }
 
 // Tally says in a sentence what was found.

@@ -2,6 +2,14 @@
 const OPEN_FILES = 5;
 const OPEN_LINES = 300;
 
+/**
+ * @param {number} added
+ * @param {number} removed
+ */
+function lineCounts(added, removed) {
+  return [added > 0 ? element("span", "plus", `+${added}`) : "", removed > 0 ? element("span", "minus", `−${removed}`) : ""];
+}
+
 /** One changed file: its box, its state, and its diff once that is opened. */
 class FileRow {
   box = element("input", "");
@@ -24,8 +32,7 @@ class FileRow {
       "facts",
       change.status !== "modified" && element("span", "quiet", change.status),
       change.binary && element("span", "quiet", "binary"),
-      change.added > 0 && element("span", "plus", `+${change.added}`),
-      change.removed > 0 && element("span", "minus", `−${change.removed}`),
+      ...lineCounts(change.added, change.removed),
       this.#state,
     );
     const diff = element("div", "", element("p", "quiet inset", "Loading…"));
@@ -93,7 +100,7 @@ class ChangesView {
     const added = changes.reduce((sum, change) => sum + change.added, 0);
     const removed = changes.reduce((sum, change) => sum + change.removed, 0);
     const title = element("label", "grow", this.#all, element("h2", "", `${count(changes.length, "file")} changed`));
-    title.append(element("span", "plus", `+${added}`), element("span", "minus", `−${removed}`));
+    title.append(...lineCounts(added, removed));
     fill(
       this.node,
       element("div", "bar", title, !apply_command && element("div", "buttons", this.#undo, this.#apply)),
@@ -101,7 +108,8 @@ class ChangesView {
       this.#outcome,
       element("ul", "files", ...this.#rows.map((row) => row.node)),
     );
-    for (const row of this.#rows) row.details.open = changes.length <= OPEN_FILES && added + removed <= OPEN_LINES;
+    const small = changes.length <= OPEN_FILES && added + removed <= OPEN_LINES;
+    for (const { details, change } of this.#rows) details.open = small && change.added + change.removed > 0;
     this.#show(changes);
   }
 

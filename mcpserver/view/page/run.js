@@ -94,9 +94,10 @@ class RunView {
     refill(this.#status, run.status, () => [badge(run.status)]);
     if (running) fill(this.#clock, elapsed(this.started));
     this.#cancel.hidden = !running;
-    refill(this.#notes, [run.error, run.notes], () => [
+    const notes = run.notes.filter((note) => !note.startsWith("changes has only the first ")); // the view lists them all
+    refill(this.#notes, [run.error, notes], () => [
       run.error && notice("danger", run.error),
-      ...run.notes.map((note) => notice(run.members && run.status !== "handoff" ? "warning" : "info", note)),
+      ...notes.map((note) => notice(run.members && run.status !== "handoff" ? "warning" : "info", note)),
       run.status === "handoff" && element("p", "quiet", "The assistant has the brief, and does the work itself."),
     ]);
     refill(this.#calls, [run.tool_calls, running], () => [callList(run.tool_calls, running)]);

@@ -214,7 +214,7 @@ describe("without --allow-edit, in a host that drops structuredContent", () => {
     assert.equal(await view.getByRole("button", { name: "Apply" }).count(), 0);
     await screenshot(view, "by-hand");
     await tick(view, "price.py");
-    execFileSync("/bin/sh", ["-c", await view.locator(".command").textContent()]);
+    execFileSync("/bin/sh", ["-c", await view.locator(".command").textContent()], { stdio: "pipe" });
     assert.ok(existsSync(join(shop, "docs/prices.txt")) && read("price.py") === PRICE && !existsSync(join(shop, "debug.log")));
   });
 
