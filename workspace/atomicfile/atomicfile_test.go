@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestAFileIsReplacedWholeOrNotAtAll(t *testing.T) {
@@ -53,5 +54,29 @@ func TestAFileIsReplacedWholeOrNotAtAll(t *testing.T) {
 	holds("new", 1)
 	if info, _ := os.Stat(path); runtime.GOOS != "windows" && info.Mode().Perm() != 0o666 {
 		t.Errorf("the mode became %v", info.Mode())
+	}
+}
+
+func TestAFileCanBeReadWhileItIsReplaced(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "run.json")
+	write := func() error { return Write(path, 0o600, []byte("whole")) }
+	if err := write(); err != nil {
+		t.Fatal(err)
+	}
+	written := make(chan error, 1)
+	go func() {
+		var err error
+		for i := 0; i < 20 && err == nil; i++ {
+			err = write()
+		}
+		written <- err
+	}()
+	for ; len(written) == 0; time.Sleep(time.Millisecond) {
+		if got, err := Read(path); string(got) != "whole" {
+			t.Errorf("read %q, %v", got, err)
+		}
+	}
+	if err := <-written; err != nil {
+		t.Error(err)
 	}
 }

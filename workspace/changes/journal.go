@@ -11,11 +11,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"roster/workspace"
 	"roster/workspace/atomicfile"
 )
 
-// A journal's name ends in the phase that its move has reached.
+// A journal's name ends in the phase that its move has reached. Another
+// process may be reading it, which on Windows holds up a rename or a removal.
 const (
 	stagingSuffix  = ".staging"
 	swappingSuffix = ".swapping"
@@ -41,7 +44,7 @@ func (j *journal) path() string {
 }
 
 func (j *journal) beginSwap() error {
-	if err := os.Rename(j.path(), filepath.Join(j.store, j.id+swappingSuffix)); err != nil {
+	if err := robustio.Rename(j.path(), filepath.Join(j.store, j.id+swappingSuffix)); err != nil {
 		return err
 	}
 	j.swapping = true
@@ -121,10 +124,10 @@ func (j *journal) rollBack(ctx context.Context, taken []step) error {
 	case err != nil:
 		return err
 	case r.Move == j.id:
-		return os.Remove(j.path())
+		return robustio.RemoveAll(j.path())
 	}
 	if _, err := os.Lstat(string(j.Folder)); isGone(err) && len(taken) == 0 {
-		return os.Remove(j.path())
+		return robustio.RemoveAll(j.path())
 	}
 	root, err := openFolder(string(j.Folder))
 	if err != nil {
@@ -139,7 +142,7 @@ func (j *journal) rollBack(ctx context.Context, taken []step) error {
 			return err
 		}
 	}
-	return os.Remove(j.path())
+	return robustio.RemoveAll(j.path())
 }
 
 func (j *journal) takeBack(ctx context.Context, root *os.Root, r *record, taken []step) error {

@@ -62,7 +62,7 @@ func (n *name) UnmarshalText(text []byte) error {
 
 // readJSON reads a file that has a format field.
 func readJSON(path string, into any) error {
-	data, err := os.ReadFile(path)
+	data, err := atomicfile.Read(path)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package remote
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 )
@@ -56,13 +55,10 @@ func TestOneRepositoryByAnyTransport(t *testing.T) {
 }
 
 func TestAFolderThatExistsIsLocal(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("the expected address has no drive")
-	}
 	dir := t.TempDir()
 	must(os.MkdirAll(filepath.Join(dir, "acme", "my #1"), 0o700))
 	for _, typed := range []string{"acme/my #1", "./acme/my #1/", filepath.Join(dir, "acme/my #1")} {
-		if got := get(ParseAddress(typed, dir)).URL; got != "file://"+dir+"/acme/my%20%231" {
+		if got := get(ParseAddress(typed, dir)).URL; got != "file:///"+strings.TrimPrefix(filepath.ToSlash(dir), "/")+"/acme/my%20%231" {
 			t.Errorf("%s: got %s", typed, got)
 		}
 	}
