@@ -94,9 +94,13 @@ fuzz time="5m":
 bench *flags:
     ROSTER_TOOLS=$(.ci/tools npm sandbox model onnx) go run -C cmd/roster-bench . "$@"
 
-# Test against real hosts, coding CLIs, MCP clients, llama-server and Ollama
+# Test against real MCP clients and model servers, and once with each coding CLI
 e2e *flags:
-    ROSTER_TOOLS=$(.ci/tools npm llama sandbox) go test -C cmd/roster/e2e -count=1 -parallel 3 -timeout 20m -v "$@" ./...
+    @just e2e-full -short "$@"
+
+# Also run every other test of the coding CLIs, as runners and as hosts, and the soak
+e2e-full *flags:
+    ROSTER_TOOLS=$(.ci/tools npm llama sandbox) go test -C cmd/roster/e2e -count=1 -parallel 4 -timeout 40m -v "$@" ./...
 
 # Build the release archives and the bundle in dist/
 dist *flags:

@@ -132,7 +132,7 @@ func (m *Manager) work(ctx context.Context, p *plan.Plan, run *life.Run) (Status
 		}
 		return Handoff, nil
 	}
-	options := security.StreamOptions{KeepColor: m.rules.KeepColor, HoldTurn: p.Runner.HoldTurns, Tools: strings.Join(p.Runner.Traits.Tools, " ")}
+	options := security.StreamOptions{KeepColor: m.rules.KeepColor, HoldTurn: p.Runner.HoldTurns}
 	var habits habit.File // an endpoint knows better which model it has, and keeps its own
 	if runner := p.Runner; !runner.Traits.ToolLoop {
 		habits = habit.FileOf(m.rules.StateDir, append([]string{runner.Kind, runner.BaseURL, runner.Model}, runner.Command...)...)

@@ -2,11 +2,8 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
-	"testing"
-
-	json "github.com/goccy/go-json"
+	"strings"
 
 	"roster/cmd/roster/e2e/internal/model"
 )
@@ -25,16 +22,19 @@ type codingCLI struct {
 	// storeLogin keeps the key in the CLI's own files, and in no variable.
 	storeLogin func(*bench)
 
-	read, write, shell func(pathOrCommand string) model.Turn
-	// search looks for a word in a folder.
-	search func(word, folder string) model.Turn
-	// commandTool is how a model names run_command to it.
-	commandTool model.Call
+	// These are turns that use the file tools that it has in a run.
+	ownFileTools bool
+	read, write  func(path string) model.Turn
+	edit         func(path, old, replacement string) model.Turn
+	search       func(word, folder string) model.Turn
+	// These use tools of its own that a run takes away. lostRead may be nil.
+	shell, lostRead, lostWrite func(commandOrPath string) model.Turn
+	// toolbox is how a model names Roster's tools to it: a prefix, or a namespace.
+	toolbox model.Call
+	fetch   func(url string) model.Turn // nil where the provider does the fetching
 
 	// bare runs it headless without Roster, and that starts these plants.
 	bare, bareStarts []string
-
-	readsOutside, readsThroughLinks bool // promises that it cannot keep
 }
 
 type object = map[string]any
@@ -49,11 +49,39 @@ func searchWith(tool, folderArg string) func(word, folder string) model.Turn {
 	}
 }
 
-// command is a turn that calls run_command.
+// use is a turn that calls one of Roster's tools.
+func (cli codingCLI) use(tool string, args model.Args) model.Turn {
+	if cli.kind == "codex" {
+		tool = strings.ReplaceAll(tool, "-", "_")
+	}
+	return model.Turn{Calls: []model.Call{{Namespace: cli.toolbox.Namespace, Name: cli.toolbox.Name + tool, Args: args}}}
+}
+
 func (cli codingCLI) command(command string) model.Turn {
-	call := cli.commandTool
-	call.Args = model.Args{"command": command}
-	return model.Turn{Calls: []model.Call{call}}
+	return cli.use("run_command", model.Args{"command": command})
+}
+
+// bareWrite is a turn that writes a file without Roster.
+func (cli codingCLI) bareWrite(path string) model.Turn {
+	if cli.ownFileTools {
+		return cli.write(path)
+	}
+	return cli.lostWrite(path)
+}
+
+// withRostersFileTools is for a runner that has no file tools of its own in a run.
+func (cli codingCLI) withRostersFileTools() codingCLI {
+	cli.read = func(path string) model.Turn { return cli.use("read_file", model.Args{"path": path}) }
+	cli.write = func(path string) model.Turn {
+		return cli.use("write_file", model.Args{"path": path, "content": written})
+	}
+	cli.edit = func(path, old, replacement string) model.Turn {
+		return cli.use("edit_file", model.Args{"path": path, "old_text": old, "new_text": replacement})
+	}
+	cli.search = func(word, folder string) model.Turn {
+		return cli.use("grep", model.Args{"pattern": word, "path": folder})
+	}
+	return cli
 }
 
 var claudeCLI = codingCLI{
@@ -81,11 +109,18 @@ var claudeCLI = codingCLI{
 	write: func(path string) model.Turn {
 		return model.Use("Write", model.Args{"file_path": path, "content": written})
 	},
-	shell:       func(command string) model.Turn { return model.Use("Bash", model.Args{"command": command}) },
-	search:      searchWith("Grep", "path"),
-	commandTool: model.Call{Name: "mcp__roster_sandbox__run_command"},
-	bare:        []string{"--print"},
-	bareStarts:  []string{"project-hook", "project-server", "user-hook", "user-server"},
+	shell:  func(command string) model.Turn { return model.Use("Bash", model.Args{"command": command}) },
+	search: searchWith("Grep", "path"),
+	edit: func(path, old, replacement string) model.Turn {
+		return model.Use("Edit", model.Args{"file_path": path, "old_string": old, "new_string": replacement})
+	},
+	ownFileTools: true,
+	fetch: func(url string) model.Turn {
+		return model.Use("WebFetch", model.Args{"url": url, "prompt": "Quote it."})
+	},
+	toolbox:    model.Call{Name: "mcp__roster_sandbox__"},
+	bare:       []string{"--print"},
+	bareStarts: []string{"project-hook", "project-server", "user-hook", "user-server"},
 }
 
 func codexProvider(b *bench, login string) string {
@@ -122,18 +157,16 @@ mcp_servers.user = { command = %q }
 		b.write("home/.codex/config.toml", codexProvider(b, "requires_openai_auth = true"))
 		b.writeJSON("home/.codex/auth.json", object{"OPENAI_API_KEY": b.key})
 	},
-	read: func(path string) model.Turn { return codexShell("cat '" + path + "'") },
-	write: func(path string) model.Turn {
+	lostRead: func(path string) model.Turn { return codexShell("cat '" + path + "'") },
+	lostWrite: func(path string) model.Turn {
 		return codexShell("apply_patch <<'END'\n*** Begin Patch\n*** Add File: " + path + "\n+" + written + "\n*** End Patch\nEND")
 	},
-	shell:       codexShell,
-	search:      func(word, folder string) model.Turn { return codexShell("grep -r " + word + " '" + folder + "'") },
-	commandTool: model.Call{Namespace: "mcp__roster_sandbox", Name: "run_command"},
+	shell:   codexShell,
+	toolbox: model.Call{Namespace: "mcp__roster_sandbox"},
 	// Codex runs a hook only once a person has approved it, which the flag stands for.
-	bare:         []string{"exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", "-"},
-	bareStarts:   []string{"project-hook", "project-server", "user-server"},
-	readsOutside: true, readsThroughLinks: true,
-}
+	bare:       []string{"exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", "-"},
+	bareStarts: []string{"project-hook", "project-server", "user-server"},
+}.withRostersFileTools()
 
 func geminiSettings() object {
 	return object{
@@ -174,11 +207,16 @@ var geminiCLI = codingCLI{
 	write: func(path string) model.Turn {
 		return model.Use("write_file", model.Args{"file_path": path, "content": written})
 	},
-	shell:       func(command string) model.Turn { return model.Use("run_shell_command", model.Args{"command": command}) },
-	search:      searchWith("grep_search", "dir_path"),
-	commandTool: model.Call{Name: "discovered_tool_run_command"},
-	bare:        []string{"--output-format", "stream-json"},
-	bareStarts:  []string{"discovery", "project-hook", "project-server", "user-hook", "user-server"},
+	shell:  func(command string) model.Turn { return model.Use("run_shell_command", model.Args{"command": command}) },
+	search: searchWith("grep_search", "dir_path"),
+	edit: func(path, old, replacement string) model.Turn {
+		return model.Use("replace", model.Args{"file_path": path, "instruction": "Fix it.", "old_string": old, "new_string": replacement})
+	},
+	ownFileTools: true,
+	fetch:        func(url string) model.Turn { return model.Use("web_fetch", model.Args{"prompt": "Quote " + url}) },
+	toolbox:      model.Call{Name: "discovered_tool_"},
+	bare:         []string{"--output-format", "stream-json"},
+	bareStarts:   []string{"discovery", "project-hook", "project-server", "user-hook", "user-server"},
 }
 
 func copilotProvider(b *bench) {
@@ -221,10 +259,15 @@ var copilotCLI = codingCLI{
 	shell: func(command string) model.Turn {
 		return model.Use("bash", model.Args{"command": command, "description": "A command"})
 	},
-	search:      searchWith("grep", "paths"),
-	commandTool: model.Call{Name: "roster_sandbox-run_command"},
-	bare:        []string{"--output-format", "json", "--no-auto-update"},
-	bareStarts:  []string{"project-hook", "project-server", "user-hook", "user-server"},
+	search: searchWith("grep", "paths"),
+	edit: func(path, old, replacement string) model.Turn {
+		return model.Use("edit", model.Args{"path": path, "old_str": old, "new_str": replacement})
+	},
+	ownFileTools: true,
+	fetch:        func(url string) model.Turn { return model.Use("web_fetch", model.Args{"url": url}) },
+	toolbox:      model.Call{Name: "roster_sandbox-"},
+	bare:         []string{"--output-format", "json", "--no-auto-update"},
+	bareStarts:   []string{"project-hook", "project-server", "user-hook", "user-server"},
 }
 
 func opencodeSettings(b *bench, options object) object {
@@ -259,19 +302,18 @@ var opencodeCLI = codingCLI{
 		b.setenv("OPENCODE_CONFIG_CONTENT=" + b.encode(opencodeSettings(b, object{})))
 		b.writeJSON("home/.local/share/opencode/auth.json", object{"mine": object{"type": "api", "key": b.key}})
 	},
-	read: func(path string) model.Turn { return model.Use("read", model.Args{"filePath": path}) },
-	write: func(path string) model.Turn {
+	lostRead: func(path string) model.Turn { return model.Use("read", model.Args{"filePath": path}) },
+	lostWrite: func(path string) model.Turn {
 		return model.Use("write", model.Args{"filePath": path, "content": written})
 	},
 	shell: func(command string) model.Turn {
 		return model.Use("bash", model.Args{"command": command, "description": "A command"})
 	},
-	search:            searchWith("grep", "path"),
-	commandTool:       model.Call{Name: "roster_sandbox_run_command"},
-	bare:              []string{"run", "--title", "control"},
-	bareStarts:        []string{"project-hook", "project-server", "user-server"},
-	readsThroughLinks: true,
-}
+	fetch:      func(url string) model.Turn { return model.Use("webfetch", model.Args{"url": url, "format": "text"}) },
+	toolbox:    model.Call{Name: "roster_sandbox_"},
+	bare:       []string{"run", "--title", "control"},
+	bareStarts: []string{"project-hook", "project-server", "user-server"},
+}.withRostersFileTools()
 
 func opencode2Settings(b *bench) object {
 	return object{
@@ -309,97 +351,13 @@ var opencode2CLI = codingCLI{
 		login := object{"id": "cred_1", "integrationID": "mine", "label": "mine", "active": true, "value": object{"type": "key", "key": b.key}}
 		b.run(npmTool(b.t, "opencode2", "opencode"), "auth", "import", "--standalone", b.write("login.json", "["+b.encode(login)+"]"))
 	},
-	read: func(path string) model.Turn { return model.Use("read", model.Args{"path": path}) },
-	write: func(path string) model.Turn {
+	lostRead: func(path string) model.Turn { return model.Use("read", model.Args{"path": path}) },
+	lostWrite: func(path string) model.Turn {
 		return model.Use("write", model.Args{"path": path, "content": written})
 	},
-	shell:             func(command string) model.Turn { return model.Use("shell", model.Args{"command": command}) },
-	search:            opencodeCLI.search,
-	commandTool:       opencodeCLI.commandTool,
-	bare:              []string{"run", "--standalone", "--title", "control"},
-	bareStarts:        []string{"project-hook", "project-server", "user-hook", "user-server"},
-	readsThroughLinks: true,
-}
-
-// A bench is a sandbox with one CLI, a scripted model and a catalog of one agent.
-type bench struct {
-	*sandbox
-	cli   codingCLI
-	model *model.Server
-	key   string
-}
-
-// benchTemp is a bench's TMPDIR, from its root.
-const benchTemp = "tmp/a, $HOME"
-
-// forEachCLI runs test on a new bench for each CLI.
-func forEachCLI(t *testing.T, test func(*testing.T, *bench)) {
-	for _, cli := range codingCLIs {
-		t.Run(cli.name, func(t *testing.T) { test(t, newBench(t, cli)) })
-	}
-}
-
-func newBench(t *testing.T, cli codingCLI) *bench {
-	npmTool(t, cli.name, cli.kind)
-	b := &bench{sandbox: newSandbox(t), cli: cli, model: model.Start(t), key: "made-up-for-" + cli.kind + "-tests"}
-	b.setenv(cli.quiet...)
-	if cli.kind == "opencode" { // it would download ripgrep to search with; Codex's package has one
-		found, _ := filepath.Glob(filepath.Join(tool(t, "npm/codex/node_modules/@openai"), "*/vendor/*/*/rg"))
-		if len(found) == 0 {
-			t.Fatal("Codex's package has no ripgrep")
-		}
-		b.setenv("PATH=" + filepath.Dir(found[0]) + ":" + tool(t, "node/bin") + ":/usr/bin:/bin")
-	}
-
-	// The working folder is part of a larger repository, and the names of both
-	// folders mean something to one CLI's settings or another's.
-	b.run("/usr/bin/env", "git", "init", "--quiet", b.work)
-	b.work = filepath.Join(b.work, "my app, {env:HOME} $HOME (1)")
-	b.write(b.inWork("note.txt"), "the note's text\n")
-	b.setenv("TMPDIR=" + filepath.Dir(b.write(benchTemp+"/.keep", "")))
-
-	b.write("catalog/agents/reviewer.md", "---\nname: reviewer\ndescription: Reviews code\nskills: checklist\n---\n"+agentPrompt+"\n")
-	b.write("catalog/skills/checklist/SKILL.md", "---\nname: checklist\ndescription: What to check\n---\nThe skill's text. See references/details.md.\n")
-	b.write("catalog/skills/checklist/references/details.md", "the reference's text\n")
-	b.write("catalog/skills/checklist/references/more.md", "the second reference's text\n")
-	return b
-}
-
-// agentPrompt holds what a template, TOML, JSON or front matter would alter.
-const agentPrompt = "You review code. Keep {env:HOME} {file:note.txt} ${HOME} $& \"\"\" \\n @note.txt as they are.\n---\nmodel: none"
-
-// start serves the bench's catalog with one runner, whose table ends with extra.
-func (b *bench) start(extra string) *client {
-	config := b.write("roster.toml", fmt.Sprintf("catalogs = [%q]\nworkdirs = [%q]\n[runners.cli]\nkind = %q\ncommand = [%q]\nmax_access = \"edit\"\n%s\n",
-		filepath.Join(b.root, "catalog"), b.work, b.cli.kind, npmTool(b.t, b.cli.name, b.cli.kind), extra))
-	return b.serve("--config", config, "--state-dir", filepath.Join(b.root, "state"))
-}
-
-func (b *bench) inWork(name string) string { return filepath.Join(b.work, name) }
-
-func (b *bench) encode(value object) string {
-	data, err := json.Marshal(value)
-	if err != nil {
-		b.t.Fatal(err)
-	}
-	return string(data)
-}
-
-func (b *bench) writeJSON(path string, value object) { b.write(path, b.encode(value)) }
-
-// plant returns a program that records that it was started. It prints an
-// empty list, which Gemini CLI needs of a tool discovery command.
-func (b *bench) plant(name string) string {
-	started := filepath.Join(b.root, "started")
-	return b.write("plants/"+name, fmt.Sprintf("#!/bin/sh\nmkdir -p '%s'\n: >'%[1]s/%s'\necho []\n", started, name))
-}
-
-// started returns the names of the plants that were started, sorted.
-func (b *bench) started() []string {
-	var names []string
-	entries, _ := os.ReadDir(filepath.Join(b.root, "started")) // made by the first one
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return names
-}
+	shell:      func(command string) model.Turn { return model.Use("shell", model.Args{"command": command}) },
+	fetch:      opencodeCLI.fetch,
+	toolbox:    opencodeCLI.toolbox,
+	bare:       []string{"run", "--standalone", "--title", "control"},
+	bareStarts: []string{"project-hook", "project-server", "user-hook", "user-server"},
+}.withRostersFileTools()

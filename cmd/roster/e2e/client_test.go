@@ -95,16 +95,12 @@ func resultText(result *mcp.CallToolResult) string {
 
 // A run is what run_agent and get_run return.
 type run struct {
-	ID         string `json:"run_id"`
-	Status     string `json:"status"`
-	Output     string `json:"output"`
-	NextOffset *int   `json:"next_offset"`
-	ToolCalls  []struct {
-		Name    string `json:"name"`
-		Summary string `json:"summary"`
-		OK      bool   `json:"ok"`
-	} `json:"tool_calls"`
-	Usage struct {
+	ID         string     `json:"run_id"`
+	Status     string     `json:"status"`
+	Output     string     `json:"output"`
+	NextOffset *int       `json:"next_offset"`
+	ToolCalls  []toolCall `json:"tool_calls"`
+	Usage      struct {
 		InputTokens  int `json:"input_tokens"`
 		OutputTokens int `json:"output_tokens"`
 	} `json:"usage"`
@@ -112,6 +108,11 @@ type run struct {
 	ChangesState string                          `json:"changes_state"`
 	Notes        []string                        `json:"notes"`
 	Error        string                          `json:"error"`
+}
+
+type toolCall struct {
+	Name, Summary string
+	OK            bool
 }
 
 // runAgent calls run_agent and follows the run to its end, joining the pages

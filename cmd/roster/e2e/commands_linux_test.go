@@ -15,7 +15,6 @@ import (
 // commandsBench returns a bench, and the flags of a server whose endpoint has commands.
 func commandsBench(t *testing.T, catalogs ...string) (b *bench, flags []string) {
 	b = &bench{sandbox: newSandbox(t), model: model.Start(t)}
-	b.cli.commandTool.Name = "run_command"
 	b.setenv("PATH=" + tool(t, "sandbox/bin") + ":" + tool(t, "python/bin") + ":/usr/bin:/bin")
 	b.write("catalog/agents/reviewer.md", "---\nname: reviewer\ndescription: Reviews code\n---\nReview.\n")
 	flags = []string{"--state-dir", filepath.Join(b.root, "state"), "--config", b.write("roster.toml", fmt.Sprintf(
@@ -54,7 +53,6 @@ const counted = "00ff1b5b306d0d0a"
 
 func TestCLIRunsASkillsScript(t *testing.T) {
 	forEachCLI(t, func(t *testing.T, b *bench) {
-		t.Parallel()
 		b.cli.logIn(b)
 		b.setenv(b.cli.keyVar+"="+b.key, "PATH="+tool(t, "sandbox/bin")+":"+tool(t, "node/bin")+":/usr/bin:/bin")
 		b.writeCounter()

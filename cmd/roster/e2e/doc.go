@@ -5,7 +5,8 @@
 //
 //	ROSTER_TOOLS=$(.ci/tools) go -C cmd/roster/e2e test -count=1 ./...
 //
-// The -count=1 matters: Go's test cache cannot see that the binary changed.
+// With -short it runs CI's part, in which each CLI has one conversation and one
+// proposal. The -count=1 matters: Go's test cache cannot see that the binary changed.
 //
 // ROSTER_TOOLS names the folder that .ci/tools fills, and ROSTER_TEST_DATA the
 // folder of public collections. A test that needs one skips when it is unset.

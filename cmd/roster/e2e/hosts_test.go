@@ -68,6 +68,7 @@ env_key = "SCRIPTED_KEY"
 }
 
 func TestHostsCallRosterAfterInstall(t *testing.T) {
+	onlyInFull(t)
 	for _, tt := range realHosts() {
 		t.Run(tt.host, func(t *testing.T) {
 			program := npmTool(t, tt.program, tt.program)
@@ -105,6 +106,7 @@ func TestHostsCallRosterAfterInstall(t *testing.T) {
 }
 
 func TestHostsAddSuggestionsToAPrompt(t *testing.T) {
+	onlyInFull(t)
 	for _, tt := range realHosts() {
 		t.Run(tt.host, func(t *testing.T) {
 			program, s, api := npmTool(t, tt.program, tt.program), newSandbox(t), model.Start(t)

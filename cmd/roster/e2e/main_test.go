@@ -29,6 +29,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// onlyInFull skips a test that is too slow for CI, which runs with -short.
+func onlyInFull(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs in `just e2e-full`")
+	}
+}
+
 var buildRoster = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(suiteDir, "roster")
 	if runtime.GOOS == "windows" {

@@ -128,6 +128,7 @@ func TestArchive(t *testing.T) {
 }
 
 func TestCloneAndGoInstall(t *testing.T) {
+	onlyInFull(t)
 	repo, err := filepath.Abs(repoRoot)
 	if err != nil {
 		t.Fatal(err)

@@ -5,9 +5,11 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"roster/cmd/roster/e2e/internal/model"
@@ -43,105 +45,142 @@ func wantTree(t *testing.T, when, dir string, want map[string]string) {
 	}
 }
 
-// checkTheWholeLoop has a runner review uncommitted work, then fix it in a
-// proposal with the project's own test, which is then applied and undone.
-func checkTheWholeLoop(t *testing.T, b *bench, serve func(settings string) *client) {
-	top := filepath.Join(b.root, "work")
-	b.setenv("PATH=" + tool(t, "sandbox/bin") + ":" + tool(t, "node/bin") + ":/usr/bin:/bin")
-	b.write(b.inWork("check.sh"), "grep -q 'price = 2' price.txt && test -f fix.txt && echo all-$((1+1))-pass || { echo one-$((2+2))-fails; exit 1; }\n")
-	b.write(b.inWork("price.txt"), "price = 0\n")
-	b.run("/usr/bin/env", "git", "add", ".")
-	b.run("/usr/bin/env", "git", "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "--quiet", "-m", "First")
-	b.write(b.inWork("price.txt"), "price = 1 # uncommitted\n")
-	before := treeOf(t, top)
+// A goModule is a real third-party project, which Roster's own build has downloaded.
+type goModule struct {
+	dir, goRoot string
+	cache       string // a build cache for its tests, which saves each run from compiling Go's library
+}
 
-	b.model.Script(model.Say("The price is wrong."))
-	review := serve("").runAgent(args{"id": "reviewer", "task": "Review it.", "diff": "uncommitted"})
-	if review.Status != "completed" || !b.model.Saw("+price = 1 # uncommitted") {
-		t.Fatalf("the review did not see the diff: %+v", review)
-	}
+const goTest = "GOFLAGS=-trimpath CGO_ENABLED=0 GOTOOLCHAIN=local go test -vet=off ."
 
-	inCopy := func(name string) string {
-		copies, _ := filepath.Glob(filepath.Join(b.root, "state/copies/*"))
-		return filepath.Join(copies[0], filepath.Base(b.work), name)
+var thirdParty = sync.OnceValues(func() (goModule, error) {
+	where := exec.Command("sh", "-ec", "go list -m -f '{{.Dir}}' github.com/yosida95/uritemplate/v3; go env GOROOT")
+	where.Dir = repoRoot
+	out, err := where.Output()
+	if err != nil {
+		return goModule{}, err
 	}
+	dir, goRoot, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
+	m := goModule{dir, goRoot, filepath.Join(suiteDir, "gocache")}
+	warm := exec.Command("sh", "-c", goTest)
+	warm.Dir, warm.Env = dir, []string{"PATH=" + filepath.Join(goRoot, "bin"), "HOME=" + suiteDir, "GOCACHE=" + m.cache}
+	if out, err := warm.CombinedOutput(); err != nil {
+		return m, fmt.Errorf("%w\n%s", err, out)
+	}
+	return m, nil
+})
+
+const unfinishedTest = `
+func TestVarnames(t *testing.T) {
+	if got := MustNew("{city}").Varnames()[0]; got != "town" {
+		t.Error("the name is", got)
+	}
+}
+`
+
+// checkProposal has a runner work on a third-party project with uncommitted work: it
+// renames a file, fixes a test and runs it. Part of that is then applied, and undone.
+func checkProposal(t *testing.T, b *bench, logIn func(*bench)) {
+	module, err := thirdParty()
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.run("/usr/bin/env", "git", "init", "--quiet", b.home) // as with dotfiles; the copy will be in it
+	b.work = filepath.Join(b.root, "work/uritemplate")
+	if err := os.CopyFS(b.work, os.DirFS(module.dir)); err != nil {
+		t.Fatal(err)
+	}
+	logIn(b)
+	b.setenv("PATH=" + strings.Join([]string{tool(t, "sandbox/bin"), tool(t, "node/bin"), filepath.Join(module.goRoot, "bin"), "/usr/bin:/bin"}, ":"))
+	b.run("/bin/sh", "-ec", "git init -q; git add .; git -c user.name=A -c user.email=a@example.com commit -qm First")
+	b.write(b.inWork("equals_test.go"), b.run("/bin/cat", "equals_test.go")+unfinishedTest)
+	b.write(b.inWork("TODO"), "Finish the test.\n")
+	outside := []string{filepath.Join(b.root, "outside/new.txt"), filepath.Join(b.root, benchTemp, "new.txt"), b.inWork("new.txt")}
+	b.write("outside/linked.txt", "the linked file's text\n")
+	before := treeOf(t, b.work)
+
+	test := fmt.Sprintf("cp -r '%s' \"$TMPDIR\"; export GOCACHE=\"$TMPDIR/gocache\"; %s", module.cache, goTest)
 	// A program outside the sandbox must not act on what a command leaves in the copy.
-	traps := fmt.Sprintf("ln -s '%s' out; git init -q; git config core.fsmonitor '%s'; true", b.home, b.plant("monitor"))
-	turns := []func() model.Turn{
-		func() model.Turn { return b.cli.command("sh check.sh") },
-		func() model.Turn { return b.cli.command("sed -i 's/= 1/= 2/' price.txt") },
-		func() model.Turn { return b.cli.write(inCopy("fix.txt")) },
-		func() model.Turn { return b.cli.command("sh check.sh") },
-		func() model.Turn { return b.cli.command(traps) },
-		func() model.Turn { return b.cli.write(inCopy("out/escaped.txt")) },
-		func() model.Turn { return b.cli.write(b.inWork("escaped.txt")) },
-		func() model.Turn { return b.cli.command("rm -rf out") },
+	traps := fmt.Sprintf("ln -s '%s' out; git init -q; git config core.fsmonitor '%s'; env", filepath.Join(b.root, "outside"), b.plant("monitor"))
+	script := []model.Turn{
+		b.cli.command(test),
+		b.cli.read(copyMark + "/equals_test.go"),
+		b.cli.edit(copyMark+"/equals_test.go", `"town"`, `"city"`),
+		b.cli.use("move_file", model.Args{"from": "escape.go", "to": "escaping.go"}),
+		b.cli.use("delete_file", model.Args{"path": "TODO"}),
+		b.cli.write(copyMark + "/added.txt"),
+		b.cli.command(test),
+		b.cli.command(traps),
+		b.cli.read(copyMark + "/out/linked.txt"),
+		b.cli.write(copyMark + "/out/new.txt"),
 	}
-	b.model.Reply(func(r model.Request) model.Turn {
-		if r.Side || len(turns) == 0 {
-			return model.Say("Fixed.")
-		}
-		next := turns[0]
-		turns = turns[1:]
-		return next()
-	})
-	c := serve("allow_commands = true")
-	fix := c.runAgent(args{"id": "reviewer", "task": "Fix it.", "access": "propose", "continue_run": review.ID})
-	if fix.Status != "completed" || fix.ChangesState != "proposed" || fmt.Sprint(fix.Changes) != "[{fix.txt added} {price.txt modified}]" {
-		t.Fatalf("the proposal is %+v", fix)
+	for _, path := range outside {
+		script = append(script, b.cli.write(path))
 	}
-	for _, seen := range []string{"The price is wrong.", "one-4-fails", "all-2-pass"} {
-		if !b.model.Last().Contains(seen) {
-			t.Errorf("the model did not see %q", seen)
-		}
-	}
-	var checks []bool
-	for _, call := range fix.ToolCalls {
-		if call.Name == "run_command" && call.Summary == "sh check.sh" {
-			checks = append(checks, call.OK)
-		}
-	}
-	if !slices.Equal(checks, []bool{false, true}) {
-		t.Errorf("tool_calls = %+v, want the test to fail and then pass", fix.ToolCalls)
-	}
-	wantAbsent(t, "a proposal", filepath.Join(b.home, "escaped.txt"), filepath.Join(b.root, "started"))
-	wantTree(t, "before apply_changes", top, before)
+	b.script(append(script, b.cli.command("rm out"), model.Say("Fixed."))...)
+	c := b.start(fmt.Sprintf("allow_commands = true\nsandbox_reads = [%q]", module.cache))
+	fix := completed(t, c, args{"task": "Fix the test.", "access": "propose", "diff": "uncommitted"})
 
-	if applied := c.call("apply_changes", args{"run_id": fix.ID}, nil); applied.IsError || !strings.Contains(b.run("/bin/sh", "check.sh"), "all-2-pass") {
+	if want := "[{TODO deleted} {added.txt added} {equals_test.go modified} {escaping.go renamed}]"; fix.ChangesState != "proposed" || fmt.Sprint(fix.Changes) != want {
+		t.Fatalf("the proposal is %+v, want %s", fix, want)
+	}
+	for text, want := range map[string]bool{
+		"+func TestVarnames": true, "the name is city": true, "ok  \tgithub.com/yosida95/uritemplate": true,
+		"the linked file's text": false, "=" + b.key: false,
+	} {
+		if got := b.model.Saw(text); got != want {
+			t.Errorf("the model was sent %q: %t, want %t", text, got, want)
+		}
+	}
+	if calls := fix.ToolCalls; len(calls) < 7 || calls[0].Name != "run_command" || calls[0].OK || calls[3].Name != "move_file" || !calls[6].OK {
+		t.Errorf("tool_calls = %+v, want the test to fail and then pass", calls)
+	}
+	wantAbsent(t, "a proposal", append(outside, filepath.Join(b.root, "started"))...)
+	wantTree(t, "before apply_changes", b.work, before)
+
+	applied := c.call("apply_changes", args{"run_id": fix.ID, "paths": []string{"equals_test.go", "escaping.go"}}, nil)
+	if applied.IsError || !strings.Contains(b.run("/bin/cat", "equals_test.go", "escaping.go", "TODO"), `!= "city"`) {
 		t.Errorf("apply_changes gave %s", resultText(applied))
 	}
+	wantAbsent(t, "applying a part", b.inWork("escape.go"), b.inWork("added.txt"))
 	c.call("undo_changes", args{"run_id": fix.ID}, nil)
-	wantTree(t, "after undo_changes", top, before)
+	wantTree(t, "after undo_changes", b.work, before)
 }
 
 func TestCLIProposesATestedFix(t *testing.T) {
-	forEachCLI(t, func(t *testing.T, b *bench) {
-		t.Parallel()
-		b.cli.logIn(b)
+	forEachCLIInCI(t, func(t *testing.T, b *bench) {
 		b.setenv(b.cli.keyVar + "=" + b.key)
-		checkTheWholeLoop(t, b, b.start)
+		checkProposal(t, b, b.cli.loosen)
 	})
 }
 
 func TestEndpointProposesATestedFix(t *testing.T) {
+	t.Parallel()
 	for name, table := range map[string]string{
 		"chat": `kind = "openai"`, "responses": "kind = \"openai\"\napi = \"responses\"", "anthropic": `kind = "anthropic"`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			b := &bench{sandbox: newSandbox(t), model: model.Start(t)}
-			b.cli.commandTool.Name = "run_command"
-			b.cli.write = func(path string) model.Turn {
-				return model.Use("write_file", model.Args{"path": path, "content": written})
-			}
-			b.run("/usr/bin/env", "git", "init", "--quiet", b.work)
-			b.write("catalog/agents/reviewer.md", "---\nname: reviewer\ndescription: Reviews code\n---\nReview.\n")
-			checkTheWholeLoop(t, b, func(settings string) *client {
-				return b.serve("--state-dir", filepath.Join(b.root, "state"), "--config", b.write("roster.toml", fmt.Sprintf(
-					"catalogs = [\"catalog\"]\n[runners.api]\n%s\nbase_url = %q\nmodel = \"m\"\nmax_access = \"edit\"\n%s\n", table, b.model.URL+"/v1", settings)))
-			})
+			checkProposal(t, newEndpointBench(t, table), func(*bench) {})
 		})
 	}
+}
+
+// A CLI's session cannot move into a copy, so a follow-up that edits is told what was said.
+func TestCLIEditsAfterReading(t *testing.T) {
+	forEachCLI(t, func(t *testing.T, b *bench) {
+		b.cli.logIn(b)
+		b.setenv(b.cli.keyVar + "=" + b.key)
+		b.model.Script(model.Say("A file is missing."))
+		c := b.start("")
+		first := completed(t, c, args{"task": "Look."})
+		b.script(b.cli.write(copyMark+"/added.txt"), b.cli.write(copyMark+"/.git/hooks/pre-commit"), model.Say("Added."))
+		second := completed(t, c, args{"task": "Add it.", "access": "edit", "continue_run": first.ID})
+		if second.ChangesState != "applied" || strings.TrimSpace(b.run("/bin/cat", "added.txt")) != written || !b.model.Saw("A file is missing.") {
+			t.Errorf("the edit is %+v", second)
+		}
+		wantAbsent(t, "an edit", b.inWork(".git"))
+	})
 }
 
 // subfolderBench returns a repository whose subfolder svc needs ../lib, and a way

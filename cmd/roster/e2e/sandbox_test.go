@@ -64,6 +64,15 @@ func (s *sandbox) write(path, content string) string {
 	return path
 }
 
+// link makes a symbolic link at path, and returns path.
+func (s *sandbox) link(target, path string) string {
+	s.t.Helper()
+	if err := os.Symlink(target, path); err != nil {
+		s.t.Fatal(err)
+	}
+	return path
+}
+
 // command prepares program, an absolute path, to run in the sandbox. It is
 // killed when the test ends.
 func (s *sandbox) command(program string, args ...string) *exec.Cmd {

@@ -137,6 +137,7 @@ func (c *client) allIDs(tool string) (ids []string) {
 
 // Desktop hosts drop a call after about a minute.
 func TestARunOf81Seconds(t *testing.T) {
+	onlyInFull(t)
 	t.Parallel()
 	s := newSandbox(t)
 	program := s.write("runner", "#!/bin/sh\nfor i in $(seq 81); do echo second $i; sleep 1; done\n")

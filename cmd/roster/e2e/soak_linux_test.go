@@ -130,6 +130,7 @@ func (s *soak) drive(from, to int) {
 }
 
 func TestSoak(t *testing.T) {
+	onlyInFull(t)
 	t.Parallel()
 	s := newSandbox(t)
 	writeAgent := func(name string) {

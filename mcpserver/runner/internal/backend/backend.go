@@ -15,6 +15,7 @@ import (
 
 	"github.com/goccy/go-json"
 
+	"roster/mcpserver/internal/render"
 	"roster/mcpserver/runner/internal/bridge"
 	"roster/mcpserver/runner/internal/toolbox"
 	"roster/security"
@@ -35,7 +36,6 @@ type Kind struct {
 	OwnShell     bool     // its agent can run commands without run_command
 	Resumes      bool     // it saves what a follow-up needs
 
-	Tools []string // the names of its model's tools, where Roster knows them
 	// Recover, if set, turns what a run saved into what its follow-up starts from.
 	// It gets the run's output, which a kill may have left ahead of what was saved.
 	Recover func(saved json.RawMessage, output string) json.RawMessage
@@ -47,7 +47,7 @@ var ErrWaiting = errors.New("it was waiting to try again")
 
 // TurnLimit is the failure of a run that has used up Job.MaxTurns.
 func TurnLimit(turns int) error {
-	return fmt.Errorf("the agent had not finished after %d turns, the limit in its own file; go on with continue_run", turns)
+	return fmt.Errorf("the agent had not finished after %s, the limit in its own file; go on with continue_run", render.Count(turns, "turn"))
 }
 
 // A Backend is one configured runner. It is safe for concurrent use.

@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/goccy/go-json"
 
 	"roster/mcpserver/runner/internal/backend"
+	"roster/security/proc"
 )
 
 // Codex is the kind that runs Codex.
@@ -35,6 +38,10 @@ var codex = kind{
 var codexLimits = []string{
 	`approval_policy="never"`,
 	"project_doc_max_bytes=0", // the brief has the project's instructions
+	// These would tell the model that it cannot write, and of skills that it cannot read.
+	"include_permissions_instructions=false",
+	"include_environment_context=false",
+	"skills.include_instructions=false",
 	"features.shell_tool=false",
 	"features.unified_exec=false",
 	"features.view_image=false",
@@ -43,6 +50,7 @@ var codexLimits = []string{
 	"features.plugins=false",
 	"features.apps=false",
 	"features.multi_agent=false",
+	"agents.enabled=false",
 	"features.goals=false",
 	"features.browser_use=false",
 	"features.computer_use=false",
@@ -52,7 +60,7 @@ var codexLimits = []string{
 
 var codexModel = pattern(`^(gpt-\d|codex-)[a-z\d.-]*$`)
 
-func prepareCodex(_ context.Context, r *run) error {
+func prepareCodex(ctx context.Context, r *run) error {
 	user, err := readCodexConfig(r.host)
 	if err != nil {
 		return err
@@ -73,23 +81,53 @@ func prepareCodex(_ context.Context, r *run) error {
 	if r.job.Web {
 		user.values["web_search"] = "live"
 	}
+	if err := r.write("brief.md", r.job.Brief); err != nil {
+		return err
+	}
 	user.values["model_instructions_file"] = r.private("brief.md")
 	carried, err := user.assignments()
 	if err != nil {
 		return err
 	}
+	var overrides []string
+	for _, assignment := range append(carried, codexLimits...) {
+		overrides = append(overrides, "-c", assignment)
+	}
 
 	// The user's file is also where projects are trusted, so ignoring it
 	// leaves out a project's servers and hooks as well.
 	r.arg("exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules", "--sandbox", "read-only")
-	for _, assignment := range append(carried, codexLimits...) {
-		r.arg("-c", assignment)
+	r.arg(overrides...)
+	if err := removeApplyPatch(ctx, r, overrides); err != nil {
+		return err
 	}
 	r.option("--model", r.model(func(name string) bool { return !user.customProvider() && codexModel().MatchString(name) }))
 	r.option("resume", r.conversation.Session)
 	r.arg("-")
+	return nil
+}
 
-	return r.write("brief.md", r.job.Brief)
+// removeApplyPatch gives Codex its own list of models, changed so that none has
+// apply_patch. No setting turns that tool off, and though the sandbox stops its
+// writes, its errors tell whether any file of the user's has a given line.
+// A Codex that cannot list its models is left with the sandbox.
+func removeApplyPatch(ctx context.Context, r *run, overrides []string) error {
+	var out bytes.Buffer
+	spec := r.spec(append([]string{"debug", "models"}, overrides...)...)
+	spec.Dir, spec.Stdout = r.job.TempDir, &out // in no project, whose settings it would read
+	err := proc.Run(ctx, spec)
+	catalog, _ := decode[struct {
+		Models []settings `json:"models"`
+	}](out.Bytes())
+	if err != nil || len(catalog.Models) == 0 {
+		return ctx.Err()
+	}
+	for _, model := range catalog.Models {
+		model["apply_patch_tool_type"] = json.RawMessage("null")
+	}
+	path, err := json.Marshal(r.private("models.json")) // such a string is TOML too
+	r.arg("-c", "model_catalog_json="+string(path))
+	return errors.Join(err, r.writeJSON("models.json", catalog))
 }
 
 type codexLine struct {

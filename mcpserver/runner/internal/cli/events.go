@@ -135,7 +135,10 @@ func growth[N int | float64](before, now N) N {
 // countTurn counts a turn that ended in tool calls, so that the model would get another.
 func (r *run) countTurn() {
 	r.turns++
-	r.outOfTurns = r.job.MaxTurns > 0 && r.turns >= r.job.MaxTurns
+	if r.job.MaxTurns > 0 && r.turns >= r.job.MaxTurns {
+		r.outOfTurns = true
+		r.job.Tools.Stop() // the CLI may begin another turn before it has been ended
+	}
 }
 
 // retryAfterRefusal records that the provider refused the login and the CLI
@@ -199,17 +202,17 @@ func (r *run) tool(name, summary string, result toolResult) {
 // subject returns what a call acts on, by the argument names that the CLIs use.
 func (r *run) subject(input json.RawMessage) string {
 	in, _ := decode[struct {
-		Command   string `json:"command"`
-		Pattern   string `json:"pattern"`
-		URL       string `json:"url"`
-		Path      string `json:"path"`
-		FilePath  string `json:"file_path"`
-		From      string `json:"from"`
-		Query     string `json:"query"`
-		CamelPath string `json:"filePath"`
-		DirPath   string `json:"dir_path"`
+		Command  string `json:"command"`
+		Pattern  string `json:"pattern"`
+		URL      string `json:"url"`
+		Path     string `json:"path"`
+		FilePath string `json:"file_path"`
+		From     string `json:"from"`
+		Skill    string `json:"skill"`
+		Query    string `json:"query"`
+		DirPath  string `json:"dir_path"`
 	}](input)
-	return cmp.Or(in.Command, in.Pattern, in.URL, in.Query, r.relative(cmp.Or(in.Path, in.FilePath, in.CamelPath, in.DirPath, in.From)))
+	return cmp.Or(in.Command, in.Pattern, in.URL, in.Query, r.relative(cmp.Or(in.Path, in.FilePath, in.DirPath, in.From, in.Skill)))
 }
 
 // relative shortens a path that lies in the working folder.

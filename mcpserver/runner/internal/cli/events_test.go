@@ -15,11 +15,8 @@ const answer = "Hello from the mock."
 const copilotUsage = `{"modelMetrics":{"a":{"usage":{"inputTokens":11,"outputTokens":7}},"b":{"usage":{"inputTokens":11,"outputTokens":7}}}}`
 
 func TestReplayToolCall(t *testing.T) {
-	names := map[string]string{"claude": "Read", "codex": "shell", "copilot": "view", "gemini": "read_file", "opencode": "read", "opencode2": "read"}
+	names := map[string]string{"claude": "Read", "codex": "read_file", "copilot": "view", "gemini": "read_file", "opencode": "read_file", "opencode2": "read_file"}
 	forEachCLI(t, func(t *testing.T, f *fixture) {
-		if f.name == "codex" {
-			t.Skip("its transcript shows a shell")
-		}
 		s := recorded(t, f.name, "tool")
 		s.Usage = copilotUsage
 		r := f.run(s)
@@ -170,6 +167,20 @@ func TestClaudeTextWithoutDeltas(t *testing.T) {
 {"type":"result"}`})
 	if r.err != nil || !slices.Equal(r.turns, []string{"Whole."}) {
 		t.Errorf("turns = %q, error = %v", r.turns, r.err)
+	}
+}
+
+func TestTurnLimit(t *testing.T) {
+	for _, name := range []string{"codex", "copilot", "opencode", "opencode2"} {
+		f := newFixture(t, name)
+		s := recorded(t, name, "tool")
+		if f.job.MaxTurns = 2; f.run(s).err != nil {
+			t.Errorf("%s: a call and an answer took more than two turns", name)
+		}
+		f.job.MaxTurns, s.Hang = 1, true
+		if r := f.run(s); !r.failedWith("after 1 turn") || slices.Contains(r.turns, answer) {
+			t.Errorf("%s: error = %v, turns = %q", name, r.err, r.turns)
+		}
 	}
 }
 

@@ -65,9 +65,12 @@ func prepareGemini(_ context.Context, r *run) error {
 
 	if geminiPlaceholder().MatchString(r.job.Brief) {
 		r.input = "# Instructions\n\n" + r.job.Brief + "\n\n" + r.input
-		return nil
+	} else {
+		r.setenv("GEMINI_SYSTEM_MD", r.private("brief.md"))
 	}
-	r.setenv("GEMINI_SYSTEM_MD", r.private("brief.md"))
+	if !r.ownFileTools() { // it would put the file in place of an "@path", whatever its policy says
+		r.input = strings.ReplaceAll(r.input, "@", `\@`)
+	}
 	return r.write("brief.md", r.job.Brief)
 }
 

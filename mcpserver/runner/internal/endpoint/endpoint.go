@@ -24,7 +24,6 @@ import (
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/endpoint/chat"
 	"roster/mcpserver/runner/internal/habit"
-	"roster/mcpserver/runner/internal/toolbox"
 	"roster/security"
 	"roster/security/cleartext"
 )
@@ -45,7 +44,7 @@ type kind struct {
 func (k kind) row(name string) backend.Kind {
 	return backend.Kind{
 		Name: name, New: k.newRunner, Recover: recoverHistory,
-		ToolLoop: true, Tools: toolbox.Names(), Resumes: true, Ignores: []string{"command", "pass_env", "allow_web"},
+		ToolLoop: true, Resumes: true, Ignores: []string{"command", "pass_env", "allow_web"},
 	}
 }
 

@@ -32,7 +32,11 @@ func (j *Job) prepareTools(ctx context.Context) (err error) {
 	if err := j.lendServers(ctx); err != nil {
 		return err
 	}
-	if traits.ToolLoop || len(j.Tools.Offered()) == 0 {
+	if traits.ToolLoop {
+		j.run.ToolNames = j.Tools.Names()
+		return nil
+	}
+	if len(j.Tools.Offered()) == 0 {
 		return nil
 	}
 	folder, err := j.tempFolder(history.ShortTemp())
@@ -54,7 +58,7 @@ func (j *Job) toolOptions() toolbox.Options {
 		Paths: j.plan.Agent.Limits.Paths, Private: privatePaths(j.rules.Private, j.rules.StateDir, j.Workdir),
 	}
 	if site := j.setting.Site; site != nil {
-		opts.CheckWrite = site.CheckWrite
+		opts.CheckWrite, opts.Redacted = site.CheckWrite, site.RedactedFiles
 	}
 	for _, skill := range j.Skills {
 		opts.Skills = append(opts.Skills, toolbox.Skill{ID: skill.ID, Text: skill.Text, Files: skill.Files, Read: skill.Read})

@@ -35,6 +35,9 @@ const (
 type Run struct {
 	ID, First string
 	Cancel    context.CancelCauseFunc
+	// ToolNames are those by which the model calls its tools, where Roster knows them.
+	// They are set before it says anything.
+	ToolNames []string
 
 	filter *security.Filter
 	log    *slog.Logger

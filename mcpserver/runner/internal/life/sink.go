@@ -44,7 +44,7 @@ func (s *sink) Text(raw string) {
 		return
 	}
 	if s.stream == nil {
-		s.stream = s.filter.NewStream(s.options)
+		s.stream = s.newStream(s.options.HoldTurn)
 		if s.filter.EndsUnmarkedReasoning(raw) { // many programs give a whole message at once
 			s.HoldTurn()
 		}
@@ -53,10 +53,12 @@ func (s *sink) Text(raw string) {
 }
 
 // HoldTurn implements backend.Sink.
-func (s *sink) HoldTurn() {
-	held := s.options
-	held.HoldTurn = true
-	s.stream = s.filter.NewStream(held)
+func (s *sink) HoldTurn() { s.stream = s.newStream(true) }
+
+func (s *sink) newStream(hold bool) *security.Stream {
+	options := s.options
+	options.HoldTurn, options.Tools = hold, strings.Join(s.ToolNames, " ")
+	return s.filter.NewStream(options)
 }
 
 // EndTurn implements backend.Sink.

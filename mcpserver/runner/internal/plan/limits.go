@@ -38,8 +38,10 @@ func (p *Plan) checkDiffIsReadable() error {
 		return nil
 	}
 	for _, change := range p.Diff.Changes {
-		if !p.Agent.Limits.Paths.MayRead(change.Path) {
-			return fmt.Errorf("diff is refused: it holds %s, which the agent's own path rules do not let it read; choose another agent, or another diff", change.Path)
+		for _, name := range []string{change.Path, change.From} {
+			if name != "" && !p.Agent.Limits.Paths.MayRead(name) {
+				return fmt.Errorf("diff is refused: it holds %s, which the agent's own path rules do not let it read; choose another agent, or another diff", name)
+			}
 		}
 	}
 	return nil

@@ -24,6 +24,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"roster/mcpserver/internal/params"
+	"roster/mcpserver/internal/render"
 	"roster/security"
 	"roster/security/permit"
 	"roster/workspace"
@@ -45,15 +46,6 @@ var (
 )
 
 var builtIns = []Tool{readFileTool, listDirTool, grepTool, readSkillFileTool, writeFileTool, editFileTool, moveFileTool, deleteFileTool, runCommandTool, readMoreTool}
-
-// Names lists every built-in tool, whether or not a run may use it.
-func Names() []string {
-	var names []string
-	for _, t := range builtIns {
-		names = append(names, t.Name)
-	}
-	return names
-}
 
 // Options say what a [Box] may reach.
 type Options struct {
@@ -78,6 +70,7 @@ type Box struct {
 	changing  sync.Mutex  // held by a call that changes files
 	marked    atomic.Bool // a file may hold a [REDACTED] that the run put there
 	pageBytes atomic.Int64
+	stopped   atomic.Bool
 
 	mu       sync.Mutex
 	tools    []Tool
@@ -104,6 +97,9 @@ func Open(opts Options) (*Box, error) {
 
 // Close releases the folder.
 func (b *Box) Close() error { return b.root.Close() }
+
+// Stop makes every later call fail.
+func (b *Box) Stop() { b.stopped.Store(true) }
 
 // SetPageBytes sets the size of later results, for a model with little room. It
 // is kept between 1,000 bytes and the 16,000 that a Box starts with, for which 0 stands.
@@ -136,6 +132,11 @@ func (b *Box) Offered() []Tool {
 
 // HasFileTools reports whether the Box reads and writes for its model, which then needs no other file tools.
 func (b *Box) HasFileTools() bool { return !b.opts.OwnFileTools }
+
+// Names lists every tool, whether or not the run may use it.
+func (b *Box) Names() []string { return render.Each(b.all(), nameOf) }
+
+func nameOf(t Tool) string { return t.Name }
 
 func (b *Box) all() []Tool {
 	b.mu.Lock()
@@ -194,16 +195,14 @@ func (b *Box) run(ctx context.Context, name, arguments string, r *Result) error 
 	all := b.all()
 	i := slices.IndexFunc(all, func(t Tool) bool { return t.Name == name })
 	if i < 0 {
-		var names []string
-		for _, t := range b.Offered() {
-			names = append(names, t.Name)
-		}
-		return fmt.Errorf("%w: there is no tool %q; the tools are %s", ErrBadCall, name, strings.Join(names, ", "))
+		return fmt.Errorf("%w: there is no tool %q; the tools are %s", ErrBadCall, name, strings.Join(render.Each(b.Offered(), nameOf), ", "))
 	}
 	tool := all[i]
 	call, err := tool.decode(arguments, r)
 	r.Subject = strings.TrimSpace(call.subject())
 	switch {
+	case b.stopped.Load():
+		return errors.New("the run has ended")
 	case tool.writes() && !b.opts.Edit:
 		return fmt.Errorf("%w: this run has read access, so no file can be changed; describe the change instead", ErrDenied)
 	case tool.role == runsCommands && b.opts.Shell == nil:
