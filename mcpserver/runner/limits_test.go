@@ -67,6 +67,18 @@ func TestAnAgentsLimitsHoldOrTheRunIsRefused(t *testing.T) {
 	wantText(t, finish(t, m, Request{Agent: brief}).Output, "[] web=false turns=2", "at most 2 turns")
 }
 
+func TestTheAgentHearsOfAMarkerThatWillNotBeApplied(t *testing.T) {
+	opts := options(t)
+	must(t, os.WriteFile(filepath.Join(opts.WorkDir, "old.py"), []byte("TOKEN = \""+token+"\"\n"), 0o600))
+	m := scripted(t, opts, func(ctx context.Context, job *backend.Job, sink backend.Sink) error {
+		wantNoText(t, job.Tools.Run(ctx, "write_file", `{"path":"new.py","content":"TOKEN = \"[REDACTED]\"\n"}`).Text, "never")
+		sink.Text(job.Tools.Run(ctx, "delete_file", `{"path":"old.py"}`).Text)
+		return nil
+	})
+	m.rules.Configured["test"].Traits = backend.Kind{ToolLoop: true}
+	wantText(t, finish(t, m, Request{Access: "propose"}).Output, "never be applied", "new.py")
+}
+
 func TestWhoGetsWhichServer(t *testing.T) {
 	systemtest.NeedSockets(t)
 	opts := options(t)

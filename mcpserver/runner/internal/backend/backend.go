@@ -95,7 +95,6 @@ type Host struct {
 	Environ  []string // the server's whole environment, secrets included
 	HomeDir  string
 	StateDir string
-	Private  []string // Roster's own files and folders, StateDir among them; all absolute
 	Stderr   io.Writer
 	Logger   *slog.Logger
 }

@@ -1,7 +1,7 @@
 // Package command is the back end for any program that reads a prompt on
 // standard input and answers on standard output.
 //
-// It cannot hold the program to read access, and it cannot resume.
+// It cannot hold the program to read access, give it tools, or resume.
 package command
 
 import (

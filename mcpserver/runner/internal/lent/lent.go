@@ -32,7 +32,7 @@ type Options struct {
 	Env    []string // the whole environment of its program
 	Dir    string   // where its program starts
 	Filter *security.Filter
-	// Lost is told once why the server can no longer be used, when a call finds that out.
+	// Lost, if set, is told once why a server that had started was given up.
 	Lost func(cause error)
 }
 
@@ -48,7 +48,8 @@ type Server struct {
 	alive    context.Context
 	end      context.CancelCauseFunc
 	stopping sync.WaitGroup // its program
-	lost     sync.Once
+	// reportLoss calls Options.Lost, unless it was the run that ended.
+	reportLoss func()
 }
 
 // Start connects to a server and lists its tools. The server ends with ctx, or at Close.
@@ -65,9 +66,14 @@ func Start(ctx context.Context, name string, config Config, opts Options) (*Serv
 		err = s.within(ctx, startTimeout, s.greet)
 	}
 	if err != nil {
-		s.Close()
+		s.stop()
 		return nil, err
 	}
+	s.reportLoss = sync.OnceFunc(func() {
+		if s.alive.Err() != nil && ctx.Err() == nil && opts.Lost != nil {
+			opts.Lost(context.Cause(s.alive))
+		}
+	})
 	return s, nil
 }
 
@@ -111,7 +117,11 @@ func (s *Server) within(ctx context.Context, limit time.Duration, request func(c
 
 // Close ends the server, and returns once its program and all that it started are gone.
 func (s *Server) Close() {
-	s.lost.Do(func() {})
+	s.reportLoss() // no call may have found it out
+	s.stop()
+}
+
+func (s *Server) stop() {
 	if s.client != nil {
 		_ = s.client.Close() // it is ended whether or not it agrees
 	}

@@ -145,6 +145,9 @@ func TestAServerThatCrashesOrHangs(t *testing.T) {
 	if s.stopping.Wait(); !strings.Contains(fmt.Sprint(err), "gave no answer") {
 		t.Errorf("a hang gave %v", err)
 	}
+	if s.Close(); len(lost) != 2 {
+		t.Errorf("a loss that no call met was not told at the end: %v", lost)
+	}
 }
 
 func TestAServerThatCannotStart(t *testing.T) {

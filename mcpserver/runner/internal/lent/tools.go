@@ -92,7 +92,7 @@ func (s *Server) call(ctx context.Context, name string, arguments json.RawMessag
 	})
 	switch {
 	case err != nil && s.alive.Err() != nil && ctx.Err() == nil:
-		s.lost.Do(func() { s.opts.Lost(err) })
+		s.reportLoss()
 		return "", fmt.Errorf("the server %s can no longer be used, so go on without its tools: %w", s.name, err)
 	case err != nil:
 		return "", err

@@ -98,7 +98,7 @@ func NewRules(opts Options) (*Rules, error) {
 
 	r := &Rules{Options: opts, Configured: make(map[string]*Runner), Private: privateFiles(opts)}
 	host := backend.Host{
-		Environ: opts.Environ, HomeDir: opts.HomeDir, StateDir: opts.StateDir, Private: r.Private,
+		Environ: opts.Environ, HomeDir: opts.HomeDir, StateDir: opts.StateDir,
 		Stderr: opts.Stderr, Logger: opts.Logger,
 	}
 	for _, name := range slices.Sorted(maps.Keys(opts.Runners)) {
