@@ -24,6 +24,7 @@ import (
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/endpoint/chat"
 	"roster/mcpserver/runner/internal/habit"
+	"roster/mcpserver/runner/internal/toolbox"
 	"roster/security"
 	"roster/security/cleartext"
 )
