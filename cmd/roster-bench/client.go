@@ -124,16 +124,22 @@ func (a *answer) ids() []string {
 	return ids
 }
 
+type searchArguments struct {
+	Query string `json:"query,omitempty"`
+	Limit int    `json:"limit,omitempty"`
+}
+
 // call calls a tool with a query, or with no arguments if that is empty.
 func (c *client) call(tool, query string) *answer {
-	type arguments struct {
-		Query string `json:"query,omitempty"`
-	}
-	params := fmt.Appendf(nil, `{"name":%q,"arguments":%s}`, tool, must(json.Marshal(arguments{query})))
+	return c.callWith(tool, searchArguments{Query: query})
+}
+
+func (c *client) callWith(tool string, arguments searchArguments) *answer {
+	params := fmt.Appendf(nil, `{"name":%q,"arguments":%s}`, tool, must(json.Marshal(arguments)))
 	result, took := c.request("tools/call", params)
 	a := &answer{took: took}
 	if err := json.Unmarshal(result, a); err != nil || a.IsError {
-		c.check(fmt.Errorf("%s %q gave %s", tool, query, result))
+		c.check(fmt.Errorf("%s %q gave %s", tool, arguments.Query, result))
 	}
 	return a
 }

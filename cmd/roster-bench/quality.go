@@ -18,18 +18,18 @@ type mode struct {
 	flags func(b *bench, catalogs ...string) []string
 	ndcg  map[string]float64
 	// plainTalk is for people's first result and first five, and then assistants'.
-	plainTalk  [4]float64
-	turnedAway float64
+	plainTalk [4]float64
+	// people is for the first result on the other sets.
+	people     float64
 	peopleWeak target
 }
 
-// byWords has the ranking of release c24b442 as its targets.
 var byWords = mode{
 	name:       "words",
 	flags:      func(_ *bench, catalogs ...string) []string { return catalogFlags(catalogs) },
 	ndcg:       map[string]float64{"agent-examples": 71, "nvidia-skills": 92.1, "toole": 59.6},
 	plainTalk:  [4]float64{45, 66, 89, 99},
-	turnedAway: 85,
+	people:     72,
 	peopleWeak: untargeted(percent),
 }
 
@@ -38,7 +38,7 @@ var byMeaning = mode{
 	flags:      (*bench).withModel,
 	ndcg:       map[string]float64{"agent-examples": 73, "nvidia-skills": 92, "toole": 71},
 	plainTalk:  [4]float64{65, 85, 90, 98},
-	turnedAway: 95,
+	people:     78,
 	peopleWeak: atMost(15, percent),
 }
 
@@ -95,7 +95,7 @@ type ranking struct {
 func rankAll(c *client, queries []labelledQuery, reword func(string) string) (r ranking) {
 	share := 100 / float64(len(queries))
 	for _, q := range queries {
-		a := c.search(reword(q.Text))
+		a := c.callWith("search_agents", searchArguments{Query: reword(q.Text), Limit: 10})
 		r.ndcg += share * ndcg(a.ids(), q.Relevant)
 		rank := slices.IndexFunc(a.ids(), func(id string) bool { return slices.Contains(q.Relevant, id) })
 		if rank == 0 {

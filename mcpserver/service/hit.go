@@ -11,8 +11,9 @@ const (
 	// pageBytes is what the hits and notes of a page of ten share, so that with
 	// its numbering and its opening and closing lines it stays within 4 KB.
 	pageBytes = 3750
-	// hitBytes is one hit's most. The summary gets what is left of it.
-	hitBytes        = 350
+	// hitBytes is one hit's most, so that five stay within 600 tokens, as JSON too.
+	// The summary gets what is left of it.
+	hitBytes        = 300
 	maxSummaryBytes = 220
 	minSummaryBytes = 40
 	maxNameBytes    = 60
