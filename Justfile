@@ -96,11 +96,11 @@ bench *flags:
 
 # Test against real MCP clients and model servers, and once with each coding CLI
 e2e *flags:
-    @just e2e-full -short "$@"
+    ROSTER_TOOLS=$(.ci/tools npm llama sandbox view) go test -C cmd/roster/e2e -short -count=1 -parallel 4 -timeout 20m -v "$@" ./...
 
 # Also run every other test of the coding CLIs, as runners and as hosts, and the soak
 e2e-full *flags:
-    ROSTER_TOOLS=$(.ci/tools npm llama sandbox) go test -C cmd/roster/e2e -count=1 -parallel 4 -timeout 40m -v "$@" ./...
+    ROSTER_TOOLS=$(.ci/tools npm llama sandbox view review) go test -C cmd/roster/e2e -count=1 -parallel 4 -timeout 40m -v "$@" ./...
 
 # Build the release archives and the bundle in dist/
 dist *flags:

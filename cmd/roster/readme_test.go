@@ -48,16 +48,23 @@ func (e example) isShownIn(output string) bool {
 }
 
 const (
-	brokenPrice = "def total(subtotal, discount_percent):\n    return subtotal - discount_percent\n"
-	priceEdit   = `{"path": "price.py", "old_text": "subtotal - discount_percent", "new_text": "subtotal * (100 - discount_percent) / 100"}`
+	brokenPrice  = "def total(subtotal, discount_percent):\n    return subtotal - discount_percent\n"
+	priceFinding = `{"path": "price.py", "quote": "subtotal - discount_percent", "severity": "high", "title": "The percentage is taken as an amount", "detail": "10% off 200 gives 190, not 180."}`
+	priceEdit    = `{"path": "price.py", "old_text": "subtotal - discount_percent", "new_text": "subtotal * (100 - discount_percent) / 100"}`
 )
 
 // readmeModel is the scripted model of the README's examples.
 func readmeModel(w http.ResponseWriter, r *http.Request) {
 	request, _ := io.ReadAll(r.Body)
 	delta, finish := `{"content": "The discount was taken as an amount, not a percentage. The test passes now."}`, "stop"
+	tool, arguments := "edit_file", priceEdit
+	if strings.Contains(string(request), "judge_finding") {
+		tool, arguments = "judge_finding", `{"id": 1, "verdict": "confirmed", "reason": "Callers pass a percentage."}`
+	} else if strings.Contains(string(request), "report_finding") {
+		tool, arguments = "report_finding", priceFinding
+	}
 	if !strings.Contains(string(request), `"tool_call_id"`) {
-		delta = fmt.Sprintf(`{"tool_calls": [{"index": 0, "id": "call_1", "function": {"name": "edit_file", "arguments": %q}}]}`, priceEdit)
+		delta = fmt.Sprintf(`{"tool_calls": [{"index": 0, "id": "call_1", "function": {"name": %q, "arguments": %q}}]}`, tool, arguments)
 		finish = "tool_calls"
 	}
 	fmt.Fprintf(w, "data: {\"choices\": [{\"delta\": %s, \"finish_reason\": %q}]}\n\n", delta, finish)
@@ -92,12 +99,16 @@ func TestTheReadmesCommandsWorkInTheirOrder(t *testing.T) {
 	for path, text := range map[string]string{
 		".gitconfig":                 fmt.Sprintf("[url %q]\ninsteadOf = https://github.com/\n", u.home+"/"),
 		".config/roster/config.toml": fmt.Sprintf("default_runner = 'scripted'\n[runners.scripted]\nkind = 'openai'\nbase_url = %q\n", model.URL),
-		"src/shop/price.py":          brokenPrice,
+		"src/shop/price.py":          "def total(subtotal, discount_percent):\n    return subtotal\n",
 	} {
 		u.must(os.MkdirAll(filepath.Dir(filepath.Join(n.home, path)), 0o700))
 		u.must(os.WriteFile(filepath.Join(n.home, path), []byte(text), 0o600))
 	}
 	u.publishCollection(filepath.Join(u.home, "wshobson", "agents"))
+	u.commit(shop)
+	u.run("git", "-C", shop, "branch", "-M", "main")
+	u.run("git", "-C", shop, "checkout", "-qb", "discount")
+	u.must(os.WriteFile(filepath.Join(shop, "price.py"), []byte(brokenPrice), 0o600))
 	u.commit(shop)
 	t.Chdir(shop)
 
