@@ -26,6 +26,15 @@ import (
 // read a file, virus scanners too, keep it from being replaced meanwhile.
 const readerPatience = 2 * time.Second
 
+// Patiently repeats a rename or a removal for as long as a reader may be in its way.
+func Patiently(change func() error) error {
+	err := change()
+	for start := time.Now(); robustio.IsEphemeralError(err) && time.Since(start) < readerPatience; err = change() {
+		time.Sleep(time.Millisecond)
+	}
+	return err
+}
+
 // Read is [os.ReadFile] for a file that may be replaced at any moment, during
 // which Windows does not let it be opened.
 func Read(path string) ([]byte, error) { return robustio.ReadFile(path) }
@@ -99,12 +108,7 @@ func Prepare(root *os.Root, name string, perm fs.FileMode, content func(io.Write
 
 // Commit puts the draft in the file's place. After an error the file is as it was.
 func (d *Draft) Commit() error {
-	err := d.root.Rename(d.name, d.target)
-	for start := time.Now(); robustio.IsEphemeralError(err) && time.Since(start) < readerPatience; {
-		time.Sleep(time.Millisecond)
-		err = d.root.Rename(d.name, d.target)
-	}
-	if err != nil {
+	if err := Patiently(func() error { return d.root.Rename(d.name, d.target) }); err != nil {
 		d.Discard()
 		return d.failure(err)
 	}

@@ -103,7 +103,7 @@ func (m *move) swap() error {
 	// Removals go first, so that a name is free for another spelling of it.
 	for _, s := range slices.Backward(m.order) {
 		if s.removesFirst() {
-			if err := m.take(s, s.From, func() error { return m.root.Remove(s.path()) }); err != nil {
+			if err := m.take(s, s.From, patient(func() error { return m.root.Remove(s.path()) })); err != nil {
 				return err
 			}
 		}
@@ -118,7 +118,7 @@ func (m *move) swap() error {
 				return err
 			}
 		} else if s.To.Kind != absent {
-			if err := m.take(s, expected, func() error { return m.root.Rename(m.staged[i], s.path()) }); err != nil {
+			if err := m.take(s, expected, patient(func() error { return m.root.Rename(m.staged[i], s.path()) })); err != nil {
 				return err
 			}
 		}
@@ -199,4 +199,9 @@ func removeStaged(root *os.Root, id string, steps []step) error {
 		}
 	}
 	return nil
+}
+
+// patient returns a change that outwaits a program which is reading its file.
+func patient(change func() error) func() error {
+	return func() error { return atomicfile.Patiently(change) }
 }

@@ -26,7 +26,10 @@ func TestTheDefaultAnswersLeadToACompletedRun(t *testing.T) {
 		"opencode":  {model.Call{Name: "roster_run_agent"}, []string{"run", "--title", "first"}},
 		"opencode2": {model.Call{Name: "execute"}, []string{"run", "--standalone", "--title", "first"}},
 	}
-	forEachCLI(t, func(t *testing.T, b *bench) {
+	forEachCLIInCI(t, func(t *testing.T, b *bench) {
+		if b.cli.name != "claude" {
+			onlyInFull(t)
+		}
 		program, host := npmTool(t, b.cli.name, b.cli.kind), runAgent[b.cli.name]
 		b.work = filepath.Dir(b.write("work/shop/note.txt", "the note's text\n"))
 		if b.cli.name == "copilot" { // which gives no server its provider's variables
