@@ -97,7 +97,7 @@ func TestManyChangesAreBoundedAndTheirDiffIsPaged(t *testing.T) {
 		task += fmt.Sprintf(" src/file-%d.txt line-%d", i, i)
 	}
 	result := c.call("run_agent", object{"id": sqlAgent, "access": "propose", "task": task})
-	requireParts(t, result.text(), "of 400; the diff of get_changes")
+	requireParts(t, result.text(), "of 400; get_changes lists")
 	var diff string
 	for next := new(0); next != nil; {
 		page := answer[changesOutput](c, "get_changes", object{"run_id": decode[runOutput](t, result.Structured).ID, "offset": *next})
@@ -105,5 +105,19 @@ func TestManyChangesAreBoundedAndTheirDiffIsPaged(t *testing.T) {
 	}
 	if got := strings.Count(diff, "\n+line-"); got != files || len(diff) <= pageChars {
 		t.Errorf("%d bytes of diff add %d lines, want several pages that add %d", len(diff), got, files)
+	}
+	listed := map[string]bool{}
+	for next := new(0); next != nil; {
+		page := answer[changesOutput](c, "get_changes", object{"run_id": decode[runOutput](t, result.Structured).ID, "list_offset": *next})
+		for _, change := range page.Changes.Changes {
+			listed[change.Path] = true
+		}
+		if (page.Diff == "") != (*next > 0) {
+			t.Errorf("the list from %d comes with %d bytes of diff", *next, len(page.Diff))
+		}
+		next = page.NextListOffset
+	}
+	if len(listed) != files {
+		t.Errorf("the pages list %d files", len(listed))
 	}
 }
