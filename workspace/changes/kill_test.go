@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"roster/workspace/atomicfile"
 )
 
 // childVariable holds a job for the test binary: a verb, a store and a set, one to a line.
@@ -156,7 +158,7 @@ func TestEditsAfterAKillSurviveTheRollBack(t *testing.T) {
 	before := image(f.folder)
 	for try := 0; ; try++ {
 		f.undo(set)
-		killWhen(f.start("apply", set.dir), func() bool { return strings.HasPrefix(string(get(os.ReadFile(f.path("d1/modified")))), "agent") })
+		killWhen(f.start("apply", set.dir), func() bool { return strings.HasPrefix(string(get(atomicfile.Read(f.path("d1/modified")))), "agent") })
 		if get(f.store.Open(set.dir)).State() != Applied {
 			break
 		} else if try == 200 {
