@@ -3,10 +3,15 @@ package endpoint
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"roster/mcpserver/runner/internal/backend"
 	"roster/mcpserver/runner/internal/endpoint/chat"
+	"roster/security"
 )
+
+// maxListing is about fifty names.
+const maxListing = 800
 
 // ask gets the next reply, whose text goes to the voice. It asks again for as long
 // as the server shows that it needs a smaller request, or one without tools.
@@ -28,7 +33,7 @@ func (l *loop) ask(ctx context.Context) (chat.Reply, error) {
 			}
 		case noTools:
 			l.voice.discard()
-			l.goWithoutTools(refusal.Why)
+			l.goWithoutTools(ctx, refusal.Why)
 			req = l.fit()
 		default:
 			return reply, err
@@ -55,8 +60,10 @@ func (l *loop) checkCount(req chat.Request, reply chat.Reply) error {
 }
 
 // goWithoutTools leaves the tools out of later requests. Why is a sentence.
-func (l *loop) goWithoutTools(why string) {
+func (l *loop) goWithoutTools(ctx context.Context, why string) {
 	if l.noTools = true; l.runsTextCalls() {
+		// Such a model is mostly small, and makes up a path unless it is shown some.
+		l.listing = security.Shorten(strings.TrimSpace(l.box.Run(ctx, "list_dir", "{}").Text), maxListing)
 		l.sink.Note("The endpoint does not accept tools, so they were described in the prompt. " + why)
 	} else {
 		l.sink.Note("The endpoint does not accept tools and tagged_calls is off, so the agent had no tools. " + why)
@@ -72,11 +79,11 @@ func (l *loop) request(messages []chat.Message) chat.Request {
 			req.Tools = append(req.Tools, chat.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema})
 		}
 	case l.runsTextCalls():
-		req.System = withToolsAsText(req.System, l.tools)
-		req.Messages = callsAsText(messages)
+		req.System = withToolsAsText(req.System, l.listing, l.tools)
+		req.Messages = callsAsText(messages, l.listing)
 	default:
 		req.System += "\n\nYou have no tools in this run. Answer from what you were given."
-		req.Messages = callsAsText(messages)
+		req.Messages = callsAsText(messages, l.listing)
 	}
 	return req
 }

@@ -148,7 +148,7 @@ func TestServerThatDropsTools(t *testing.T) {
 		run = f.run(read, reply{text: taggedRead}, done)
 		wantRun(t, run, runner.Completed, "Done.", "read_file ok")
 		has(t, run.Notes, "described in the prompt", "chat template")
-		has(t, f.sent()[0], "## read_file")
+		has(t, f.sent()[0], "## read_file", "note.txt")
 		lacks(t, f.sent(), `"tools"`)
 	})
 }

@@ -162,7 +162,7 @@ func (r *runner) Run(ctx context.Context, job *backend.Job, sink backend.Sink) e
 		l.voice.habit = l.voice.file.Read()
 	}
 	if l.room = newRoom(traits, r.config.MaxTokens); traits.NoTools {
-		l.goWithoutTools("The model's chat template has no place for them.")
+		l.goWithoutTools(ctx, "The model's chat template has no place for them.")
 	}
 	return l.run(ctx)
 }

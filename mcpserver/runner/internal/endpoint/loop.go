@@ -29,8 +29,9 @@ type loop struct {
 	turns   turns
 	repeats repeats
 
-	noTools bool // the endpoint takes none in a request
-	called  bool // the model has used a tool in this run
+	noTools bool   // the endpoint takes none in a request
+	listing string // of the working folder, for a prompt that describes the tools
+	called  bool   // the model has used a tool in this run
 }
 
 // runsTextCalls reports whether calls that the model writes as text are run.

@@ -68,15 +68,15 @@ func argumentTexts(arguments string) map[string]string {
 // come first, where a server's cache serves every run. How to call them comes last,
 // in the form that most open models were trained on. Its example is no call that
 // could run, since a small model copies it.
-func withToolsAsText(brief string, tools []toolbox.Tool) string {
+func withToolsAsText(brief, listing string, tools []toolbox.Tool) string {
 	var b strings.Builder
 	b.WriteString("# Tools\n")
 	for _, t := range tools {
 		describeTool(&b, t)
 	}
-	fmt.Fprintf(&b, "\n%s\n# Calling a tool\n\nYou can see and change files only by calling the tools above. "+
-		"Write a path exactly as the task gives it. Make one call at a time, in exactly this form, with no other text:\n", brief)
-	b.WriteString(callText(chat.Call{Name: "tool_name", Arguments: `{"argument_name": "value"}`}))
+	fmt.Fprintf(&b, "\n%s\n# Files in the working folder\n\n%s\n\n# Calling a tool\n\nYou can see and change files only by calling the tools above. "+
+		"Write a path exactly as it is listed. Make one call at a time, in exactly this form, with no other text:\n", brief, listing)
+	b.WriteString(callText(chat.Call{Name: "tool_name", Arguments: `{"path": "file_name.txt"}`}))
 	return b.String()
 }
 
@@ -107,17 +107,17 @@ func callText(calls ...chat.Call) string {
 
 // afterResults keeps a small model from taking a result for a request to call
 // again, or an error for the answer.
-func afterResults(calls []chat.Call) string {
+func afterResults(calls []chat.Call, listing string) string {
 	if slices.ContainsFunc(calls, func(c chat.Call) bool { return !c.Failed }) {
 		return "If that is all you need, answer the task now in plain words, with no tool call."
 	}
-	return "That did not work. Make a corrected tool call."
+	return "The working folder has:\n" + listing + "\n\nMake a corrected tool call."
 }
 
 // callsAsText rewrites a conversation for an endpoint that knows nothing of
 // tools. The model sees its calls in the form that it should go on using; this
 // text goes into the request and nowhere else.
-func callsAsText(messages []chat.Message) []chat.Message {
+func callsAsText(messages []chat.Message, listing string) []chat.Message {
 	var out []chat.Message
 	for _, m := range messages {
 		if len(m.Calls) == 0 {
@@ -130,7 +130,7 @@ func callsAsText(messages []chat.Message) []chat.Message {
 		}
 		out = append(out,
 			chat.Message{Role: chat.Assistant, Text: strings.TrimSpace(m.Text + "\n\n" + callText(m.Calls...))},
-			chat.Message{Role: chat.User, Text: results.String() + afterResults(m.Calls)})
+			chat.Message{Role: chat.User, Text: results.String() + afterResults(m.Calls, listing)})
 	}
 	return out
 }
