@@ -61,7 +61,7 @@ func Instructions(top, workdir string, mayRead func(path string) bool) (texts []
 	if !inside {
 		return nil, nil
 	}
-	r := reader{root: root, workdir: workdir, mayRead: mayRead}
+	r := reader{root: root, workdir: workdir, mayRead: mayRead, visited: map[string]bool{}}
 	folders := []string{"."}
 	for folder := filepath.ToSlash(below); folder != "."; folder = path.Dir(folder) {
 		folders = slices.Insert(folders, 1, folder)
@@ -80,6 +80,7 @@ type reader struct {
 	root    *workspace.Root
 	workdir string
 	mayRead func(string) bool
+	visited map[string]bool
 	texts   []Text
 }
 
@@ -89,7 +90,7 @@ func (r *reader) add(name string, depth int) error {
 	real, _ := filepath.EvalSymlinks(named)
 	fromTop, inside := workspace.Within(r.root.Dir(), real)
 	fromTop = filepath.ToSlash(fromTop)
-	if real == "" || !inside || !r.mayRead(named) || !r.mayRead(real) || len(r.texts) == maxTexts ||
+	if real == "" || !inside || !r.mayRead(named) || !r.mayRead(real) || r.visited[real] || len(r.visited) == maxTexts ||
 		slices.ContainsFunc(strings.Split(fromTop, "/"), workspace.IsVersionControl) {
 		return nil
 	}
@@ -101,11 +102,12 @@ func (r *reader) add(name string, depth int) error {
 	if strings.ContainsRune(body, 0) {
 		return &fs.PathError{Op: "read", Path: name, Err: errors.New("it is not text")}
 	}
-	if body == "" || slices.ContainsFunc(r.texts, func(t Text) bool { return t.Body == body }) {
-		return nil
+	r.visited[real] = true
+	// An equal text in another folder still imports other files.
+	if body != "" && !slices.ContainsFunc(r.texts, func(t Text) bool { return t.Body == body }) {
+		shown, _ := filepath.Rel(r.workdir, real) // both are below the top
+		r.texts = append(r.texts, Text{filepath.ToSlash(shown), body})
 	}
-	shown, _ := filepath.Rel(r.workdir, real) // both are below the top
-	r.texts = append(r.texts, Text{filepath.ToSlash(shown), body})
 	if depth < maxImportDepth {
 		for _, imported := range imports(body) {
 			if filepath.IsAbs(imported) {

@@ -51,6 +51,9 @@ func TestInstructionsComeOnceFromTheTopDown(t *testing.T) {
 		"repo/api/AGENTS.md":                   "API.",
 		"repo/api/CLAUDE.md":                   "a\x00b",
 		"repo/api/deeper/AGENTS.md":            "Deeper.",
+		"repo/.claude/CLAUDE.md":               "@rules.md",
+		"repo/api/.claude/CLAUDE.md":           "@rules.md",
+		"repo/api/.claude/rules.md":            "Rules.",
 		"repo/web/AGENTS.md":                   "Web.",
 	})
 	top := filepath.Join(dir, "repo")
@@ -62,7 +65,7 @@ func TestInstructionsComeOnceFromTheTopDown(t *testing.T) {
 	}
 	want := []string{
 		"../AGENTS.md: Use", "../docs/style.md: Style.", "../docs/with space.md: Spaced.", "../CLAUDE.md: @AGENTS.md",
-		"../.github/copilot-instructions.md: Hi", "AGENTS.md: API.",
+		"../.claude/CLAUDE.md: @rules.md", "../.github/copilot-instructions.md: Hi", "AGENTS.md: API.", ".claude/rules.md: Rules.",
 	}
 	if !slices.Equal(got, want) || !strings.Contains(fmt.Sprint(unread), "api/CLAUDE.md: it is not text") {
 		t.Errorf("got  %q\nwant %q\nunread: %v", got, want, unread)

@@ -140,7 +140,7 @@ func (g *Git) Output(ctx context.Context, args ...string) (string, error) {
 
 // neverFilter lists commands that need no look at the filters first. That holds
 // for ls-files as long as it is not asked which files were modified.
-var neverFilter = []string{"config", "rev-parse", "merge-base", "ls-files", "ls-tree", "init"}
+var neverFilter = []string{"config", "rev-parse", "merge-base", "ls-files", "ls-tree", "init", "symbolic-ref", "for-each-ref", "rev-list"}
 
 // filtersOff returns the settings that turn off each clean and smudge filter.
 // Git has no switch for all of them.

@@ -36,7 +36,7 @@ func (b brief) projectSection(room int) string {
 	texts := make([]string, len(b.project.Instructions))
 	var bySize []int
 	for i, text := range b.project.Instructions {
-		texts[i], bySize = b.filter.Clean("## "+text.Path+sectionBreak+text.Body), append(bySize, i)
+		texts[i], bySize = b.filter.Clean("## "+text.Path+sectionBreak+b.filter.RedactLines(text.Path, text.Body)), append(bySize, i)
 	}
 	slices.SortStableFunc(bySize, func(i, j int) int { return cmp.Compare(len(texts[i]), len(texts[j])) })
 	for served, i := range bySize {
