@@ -20,6 +20,7 @@
  * @property {Member} [checker]
  * @property {Finding[]} [findings]
  * @property {Finding[]} [rejected]
+ * @property {string[]} [unseen_files]
  */
 
 /**
@@ -29,6 +30,8 @@
  * @property {string} status
  * @property {string} why
  * @property {number} reported
+ * @property {number} [refused_reports]
+ * @property {string[]} [notes]
  * @property {string} [text]
  */
 

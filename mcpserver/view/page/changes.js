@@ -135,12 +135,13 @@ class ChangesView {
   }
 
   /**
-   * Returns the paths of the chosen files, or nothing if they are just those that the tool takes unasked.
+   * Returns the paths of the chosen files, or nothing if they are all that the tool could take unasked.
+   * The states shown may be stale, so they cannot tell what it would take.
    * @param {boolean} applied
    */
   #paths(applied) {
     const chosen = this.#chosen(applied);
-    const usual = this.#rows.filter((row) => row.applied === applied && (applied || !row.change.held));
+    const usual = this.#rows.filter((row) => applied || !row.change.held);
     if (chosen.length === usual.length && chosen.every((row, i) => row === usual[i])) return undefined;
     return chosen.map((row) => row.change.path);
   }

@@ -18,14 +18,17 @@ class ReviewView {
     refill(this.#findings, [findings, run.status], () => [
       element("h2", "", tally(run)),
       ...findings.map((finding) => this.#card(run, finding)),
+      run.status !== "running" && [...findings, ...rejected].some((finding) => !finding.code) && this.#wholeText(run.run_id),
     ]);
     refill(this.#rejected, rejected, () => {
       const cards = element("div", "stack", ...rejected.map((finding) => this.#card(run, finding)));
       return [rejected.length > 0 && folded(`${count(rejected.length, "finding")} set aside by the check`, cards)];
     });
-    const speakers = members.filter((member) => member.text);
+    const speakers = members.filter((member) => member.text || member.notes);
     refill(this.#answers, speakers, () =>
-      speakers.map((member) => folded(`What ${member.agent}@${member.runner} wrote`, element("div", "answer", member.text))),
+      speakers.map(({ agent, runner, notes = [], text }) =>
+        folded(`What ${agent}@${runner} wrote`, ...notes.map((note) => notice("info", note)), element("div", "answer", text)),
+      ),
     );
   }
 
@@ -63,6 +66,29 @@ class ReviewView {
   }
 
   /**
+   * A long review's last findings come without their detail and code, which only its output has.
+   * @param {string} runID
+   */
+  #wholeText(runID) {
+    const text = element("div", "answer");
+    const load = async () => {
+      /** @type {number | undefined} */
+      let offset = 0;
+      while (offset !== undefined) {
+        /** @type {Run} */
+        const page = await this.host.call("get_run", { run_id: runID, offset, wait_seconds: 0 });
+        text.append(page.output);
+        offset = page.next_offset;
+      }
+    };
+    const whole = folded("Every finding in full, as text", text);
+    whole.addEventListener("toggle", () => load().catch((failure) => text.append(notice("danger", messageOf(failure)))), {
+      once: true,
+    });
+    return whole;
+  }
+
+  /**
    * The message is in the person's name, so it points to the finding and has none of a model's words.
    * @param {Run} run
    * @param {Finding} finding
@@ -91,9 +117,11 @@ function memberRow({ agent, runner, why, reported, status }) {
 }
 
 /** @param {Run} run */
-function tally({ status, members = [], findings = [], rejected = [] }) {
+function tally({ status, members = [], findings = [], rejected = [], unseen_files }) {
   if (status === "running") return findings.length > 0 ? `${count(findings.length, "finding")} so far` : "";
   if (findings.length > 0) return count(findings.length, "finding");
-  if (members.some((member) => member.status !== "completed")) return "The review is incomplete, and the change is not cleared";
+  if (unseen_files || members.some((member) => member.status !== "completed" || member.refused_reports)) {
+    return "The review is incomplete, and the change is not cleared";
+  }
   return rejected.length > 0 ? "No finding stands" : "No member reported a finding";
 }

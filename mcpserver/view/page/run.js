@@ -60,6 +60,7 @@ class RunView {
     if (runID !== this.runID) {
       [this.runID, this.#offset] = [runID, 0];
       fill(this.#answer);
+      fill(this.#body);
     }
     fill(this.#trouble);
     fill(this.#more);
@@ -115,7 +116,7 @@ class RunView {
     if (run.changes_state) {
       const changes = new ChangesView(this.host, run.run_id);
       await changes.load();
-      fill(this.#body, changes.node);
+      if (run.run_id === this.runID) fill(this.#body, changes.node);
     } else if (run.access !== "read" && run.status === "completed") {
       fill(this.#body, element("p", "quiet", "No file was changed."));
     }
