@@ -39,6 +39,9 @@ func (s *Server) reviewChanges(ctx context.Context, in reviewChangesInput) (runO
 // boundedReview returns a review that fits beside a page of its run's output, which
 // has all of it. Every finding stays, but the least severe may lose their detail and code.
 func boundedReview(review report.Review) (_ report.Review, shortened bool) {
+	const mostFiles = 200 // the notes count them all
+	review.Unseen = review.Unseen[:min(len(review.Unseen), mostFiles)]
+	review.Binary = review.Binary[:min(len(review.Binary), mostFiles)]
 	room := pageChars
 	shorten := func(f report.Finding) report.Finding {
 		encoded, _ := json.Marshal(f) // strings, numbers and lists always encode

@@ -119,7 +119,7 @@ func fitting(ids []string, words string, spare int) []string {
 	cost := map[string]int{}
 	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
 		own := id[strings.LastIndexAny(id, ":/")+1:]
-		parts := strings.FieldsFunc(strings.ToLower(own), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		parts := wordsOf(own)
 		fit := slices.IndexFunc(wanted, func(word string) bool { return slices.Contains(parts, word) })
 		others := len(slices.DeleteFunc(slices.Clone(parts), func(word string) bool { return slices.Contains(wanted, word) || slices.Contains(titles, word) }))
 		if cost[id] = 100*others + 2*fit; !strings.Contains(own, "review") && !strings.Contains(own, "audit") {
@@ -129,6 +129,10 @@ func fitting(ids []string, words string, spare int) []string {
 	})
 	slices.SortStableFunc(ids, func(a, b string) int { return cost[a] - cost[b] })
 	return ids
+}
+
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 type changedSubject struct {

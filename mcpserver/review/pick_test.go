@@ -21,9 +21,9 @@ var changeKinds = []struct{ folder, files, starter, public string }{
 	{"mixed", "a.tf b.tf c.sql d.sql e.tsx", "code-reviewer terraform-reviewer sql-expert", `code-reviewer terraform-\S+ sql-\S+`},
 }
 
-func (s *shop) pickedPanels() (panels []string) {
+func (s *shop) pickedPanels(kinds int) (panels []string) {
 	svc := s.open()
-	for _, kind := range changeKinds {
+	for _, kind := range changeKinds[:kinds] {
 		for _, file := range strings.Fields(kind.files) {
 			s.write(filepath.Join(kind.folder, file), "new\n")
 		}
@@ -40,7 +40,7 @@ func (s *shop) pickedPanels() (panels []string) {
 }
 
 func TestPanelsFromTheStarter(t *testing.T) {
-	for i, got := range emptyShop(t).pickedPanels() {
+	for i, got := range emptyShop(t).pickedPanels(len(changeKinds)) {
 		if kind := changeKinds[i]; got != kind.starter {
 			t.Errorf("for %s, the panel is %q, want %q", kind.files, got, kind.starter)
 		}
@@ -50,7 +50,7 @@ func TestPanelsFromTheStarter(t *testing.T) {
 func TestAGuardedAgentIsNeverPicked(t *testing.T) {
 	s := emptyShop(t)
 	s.guard("terraform-*")
-	if got := s.pickedPanels()[0]; got != "code-reviewer docs-writer" {
+	if got := s.pickedPanels(1)[0]; got != "code-reviewer docs-writer" {
 		t.Errorf("the panel is %q", got)
 	}
 }
@@ -68,7 +68,7 @@ func TestPanelsFromThePublicCollections(t *testing.T) {
 		s.must(exec.CommandContext(t.Context(), "tar", "-xzf", archive, "-C", dir).Run())
 		s.catalog.Catalogs = append(s.catalog.Catalogs, dir)
 	}
-	for i, got := range s.pickedPanels() {
+	for i, got := range s.pickedPanels(len(changeKinds)) {
 		if kind := changeKinds[i]; !regexp.MustCompile("^" + kind.public + "$").MatchString(got) {
 			t.Errorf("for %s, the panel is %q", kind.files, got)
 		}

@@ -11,7 +11,6 @@ import (
 
 	"roster/mcpserver/internal/render"
 	"roster/mcpserver/review/report"
-	"roster/security"
 )
 
 const (
@@ -32,19 +31,35 @@ type excerpt struct {
 	removedAt int      // 0 for the file itself
 }
 
+func (e excerpt) last() int { return e.first + len(e.lines) - 1 }
+
 // A match is a place where a quote is.
 type match struct {
 	in          excerpt
 	first, last int
-	rank        int // higher for a likelier one
+	added       bool // the change wrote one of its lines
+	whole       bool // it is whole lines
 }
 
-// locate finds a quote, and fills in the finding's lines and code. White space does
-// not count. Among equal quotes it takes the one nearest to line or, if that is 0,
-// the one that the change touches.
-func locate(f *report.Finding, quote string, line int, excerpts []excerpt, added map[int]bool) error {
+// rank is higher for a likelier match.
+func (m match) rank() (rank int) {
+	if m.added {
+		rank = 4
+	} else if m.in.removedAt > 0 {
+		rank = 2
+	}
+	if m.whole {
+		rank++
+	}
+	return rank
+}
+
+// locate finds the first of a quote's forms that is there, and fills in the finding's
+// lines and code. Among equal quotes it takes the one nearest to line or, if that
+// is 0, the one that the change touches.
+func locate(f *report.Finding, forms []string, line int, excerpts []excerpt, added func(line int) bool) error {
 	var matches []match
-	for _, form := range quoteForms(quote) {
+	for _, form := range forms {
 		for _, in := range excerpts {
 			found := in.find(in.lines, form, added)
 			if found == nil {
@@ -59,13 +74,17 @@ func locate(f *report.Finding, quote string, line int, excerpts []excerpt, added
 	if matches == nil {
 		return errNoQuote
 	}
+	// What a rewritten line kept is not removed code, however near to line it once stood.
+	if slices.ContainsFunc(matches, func(m match) bool { return m.added }) {
+		matches = slices.DeleteFunc(matches, func(m match) bool { return m.in.removedAt > 0 && !m.whole })
+	}
 	distance := func(m match) int {
 		if line <= 0 {
 			return 0
 		}
 		return max(m.first-line, line-m.last, 0)
 	}
-	order := func(a, b match) int { return cmp.Or(distance(a)-distance(b), b.rank-a.rank) }
+	order := func(a, b match) int { return cmp.Or(distance(a)-distance(b), b.rank()-a.rank()) }
 	slices.SortStableFunc(matches, order)
 	best := matches[0]
 	if equal := slices.DeleteFunc(matches, func(m match) bool { return order(m, best) != 0 }); len(equal) > 1 && line <= 0 {
@@ -75,16 +94,15 @@ func locate(f *report.Finding, quote string, line int, excerpts []excerpt, added
 
 	f.Line, f.EndLine, f.RemovedAt = best.first, best.last, best.in.removedAt
 	f.CodeLine = max(best.first-contextLines, best.in.first)
-	end := min(best.last+contextLines+1, f.CodeLine+maxCodeLines, best.in.first+len(best.in.lines))
+	end := min(best.last+contextLines+1, f.CodeLine+maxCodeLines, best.in.last()+1)
 	f.Code = strings.Join(render.Each(best.in.lines[f.CodeLine-best.in.first:end-best.in.first], func(text string) string {
-		words := strings.TrimLeft(text, " \t")
-		return text[:min(len(text)-len(words), maxCodeLineBytes)] + security.Shorten(strings.TrimRight(words, "\r"), maxCodeLineBytes)
+		return cut(strings.TrimRight(text, "\r"), maxCodeLineBytes)
 	}), "\n")
 	return nil
 }
 
 // find returns each place in lines, which are e's in some form, that has quote.
-func (e excerpt) find(lines []string, quote string, added map[int]bool) (matches []match) {
+func (e excerpt) find(lines []string, quote string, added func(line int) bool) (matches []match) {
 	var text strings.Builder
 	starts := make([]int, 0, len(lines)+1) // where each line starts in text
 	for _, line := range lines {
@@ -101,16 +119,9 @@ func (e excerpt) find(lines []string, quote string, added map[int]bool) (matches
 		}
 		start, end := from+at, from+at+len(quote)
 		first, last := lineAt(start), lineAt(end-1)
-		m := match{in: e, first: e.first + first, last: e.first + last}
-		for line := m.first; line <= m.last; line++ {
-			if e.removedAt > 0 {
-				m.rank = 2
-			} else if added[line] {
-				m.rank = 4
-			}
-		}
-		if starts[first] == start && starts[last+1] == end {
-			m.rank++ // whole lines
+		m := match{in: e, first: e.first + first, last: e.first + last, whole: starts[first] == start && starts[last+1] == end}
+		for line := m.first; line <= m.last && e.removedAt == 0; line++ {
+			m.added = m.added || added(line)
 		}
 		matches, from = append(matches, m), starts[first+1] // one for each line
 	}
@@ -121,19 +132,52 @@ func (e excerpt) find(lines []string, quote string, added map[int]bool) (matches
 var margins = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{
 		regexp.MustCompile("(?m)^```.*$|\\A`|`\\z"),
-		regexp.MustCompile(`(?m)^ *\d+ ?[\t:|→]`),
+		regexp.MustCompile(`(?m)^ *\d+ ?[\t:|│→]`),
 		regexp.MustCompile(`(?m)^[+-]`),
 	}
 })
 
-// quoteForms returns the quote as given, and then with more and more of its margins gone.
-func quoteForms(quote string) []string {
+// quoteForms returns the quote as given, and then with more and more of its margins
+// gone, all without white space. A quote that is a piece of diff, the file's own,
+// may mix old and new lines, and then stands for the new ones, or else the old.
+func quoteForms(quote, diff string) []string {
 	forms := []string{withoutSpace(quote)}
+	if piece := margins()[0].ReplaceAllString(quote, ""); strings.Contains(withoutSpace(diff), withoutSpace(piece)) {
+		forms = append(forms, withoutSpace(changedSide(piece)))
+	}
 	for _, margin := range margins() {
 		quote = margin.ReplaceAllString(quote, "")
 		forms = append(forms, withoutSpace(quote))
 	}
 	return slices.DeleteFunc(slices.Compact(forms), func(form string) bool { return form == "" })
+}
+
+// changedSide returns, without their signs, the lines of a piece of diff as they now
+// stand or, if it adds none, the first run of those that it removes.
+func changedSide(piece string) string {
+	var now, removed strings.Builder
+	var adds, pastRemoval bool
+	for line := range strings.Lines(piece) {
+		switch {
+		case line[0] == '-' && !pastRemoval:
+			removed.WriteString(line[1:])
+		case !strings.ContainsAny(line[:1], `-\`) && !strings.HasPrefix(line, "@@ "):
+			now.WriteString(strings.TrimPrefix(line, "+"))
+			adds, pastRemoval = adds || line[0] == '+', removed.Len() > 0
+		}
+	}
+	if adds {
+		return now.String()
+	}
+	return removed.String()
+}
+
+// cut shortens text to about limit bytes, and keeps its white space.
+func cut(text string, limit int) string {
+	if len(text) > limit {
+		return strings.ToValidUTF8(text[:limit], "") + "…"
+	}
+	return text
 }
 
 func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }

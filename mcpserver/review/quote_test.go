@@ -8,6 +8,18 @@ import (
 	"roster/mcpserver/review/report"
 )
 
+func TestAQuoteOfRewrittenOrRemovedLines(t *testing.T) {
+	const diff = "diff --git a/x b/x\n@@ -1,4 +1,5 @@\n+a\n+b\n-pay(old,  1)\n+pay(new,  1)\n if ok:\n-  check()\n end\n"
+	file := parseDiff(diff)[0]
+	excerpts := append([]excerpt{{lines: linesOf("a\nb\npay(new,  1)\nif ok:\nend"), first: 1}}, file.removed...)
+	for quote, want := range map[string]string{"pay(": ":3", "pay(old, 1)": ":1 (removed)", " if ok:\n-  check()\n end": ":3 (removed)"} {
+		var f report.Finding
+		if err := locate(&f, quoteForms(quote, diff), 1, excerpts, file.adds); err != nil || f.Place() != want || !strings.Contains(diff, strings.Split(f.Code+"\n\n", "\n")[f.Line-f.CodeLine]) {
+			t.Errorf("%q is at %s in %q, with error %v; want %s", quote, f.Place(), f.Code, err, want)
+		}
+	}
+}
+
 func TestWhereAQuoteIs(t *testing.T) {
 	const diff = `diff --git "a/old \303\251.go" "b/new \303\251.go"
 similarity index 80%
@@ -42,6 +54,9 @@ deleted file mode 100644
 		{"run(a, b)", 0, ":2-3"},
 		{"```go\n+\trun(a,\n+\t\tb)\n```", 0, ":2-3"},
 		{"     2→\trun(a,\n     3→\t\tb)", 40, ":2-3"},
+		{"2│\trun(a,\n3│\t\tb)", 0, ":2-3"},
+		{"-\tlock()\n--- x\n+\trun(a,\n+\t\tb)\n \treturn nil", 0, ":2-4"},
+		{"-\tinvented()\n+\trun(a,", 0, "neither"},
 		{"`run(c)`", 0, ":9"},
 		{"run(c)", 5, ":6"},
 		{"return nil", 8, ":7"},
@@ -54,7 +69,7 @@ deleted file mode 100644
 		{"+", 0, "neither"},
 	} {
 		var f report.Finding
-		err := locate(&f, test.quote, test.line, excerpts, files[0].added)
+		err := locate(&f, quoteForms(test.quote, diff), test.line, excerpts, files[0].adds)
 		if err == nil && f.Place() != test.want || err != nil && !strings.Contains(fmt.Sprint(err), test.want) || strings.Contains(f.Code, "hunter2") {
 			t.Errorf("%q near line %d is at %s in %q, with error %v; want %s", test.quote, test.line, f.Place(), f.Code, err, test.want)
 		}

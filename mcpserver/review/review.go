@@ -18,7 +18,9 @@ import (
 	"roster/mcpserver/internal/render"
 	"roster/mcpserver/review/report"
 	"roster/mcpserver/runner"
+	"roster/security"
 	"roster/workspace"
+	"roster/workspace/changes"
 )
 
 const (
@@ -48,7 +50,7 @@ type member struct {
 	report.Member
 	seat          *runner.Seat
 	briefed, read spans
-	refused       map[string]bool // the titles of its refused reports
+	refused       []*reportInput // and not tried again
 }
 
 func (m *member) seen() spans { return slices.Concat(m.briefed, m.read) }
@@ -79,8 +81,8 @@ func (p *Panel) Add(ctx context.Context, agent runner.Agent, runnerName, why str
 	if err != nil {
 		return "", err
 	}
-	m := &member{seat: seat, refused: map[string]bool{}}
-	m.Member = report.Member{Agent: p.team.Filter().Clean(agent.ID), Runner: seat.Runner, Status: report.Waiting, Why: p.team.Filter().Clean(why)}
+	m := &member{seat: seat}
+	m.Member = report.Member{Agent: p.team.Filter().Clean(agent.ID), Runner: seat.Runner, Status: report.Waiting, Why: security.Shorten(p.team.Filter().Clean(why), maxErrorBytes)}
 	for _, other := range p.members {
 		if other.Label() == m.Label() {
 			return "", fmt.Errorf("%s is on the panel twice; name another agent or another runner", m.Label())
@@ -156,6 +158,10 @@ func (p *Panel) launch(ctx context.Context, m *member, task string, tool runner.
 				return
 			}
 			m.Missed, m.Refused = len(p.missedBy(m)), len(m.refused)
+			for _, in := range m.refused[:min(m.Refused, maxReports)] {
+				what := security.Shorten(p.clean(in.title+" ("+in.path+"). "+in.detail), maxErrorBytes)
+				m.Notes = append(m.Notes, "Not recorded: "+what)
+			}
 			if m.Reported == 0 || m.Failed() || m.Missed > 0 || m.Refused > 0 {
 				m.Text = p.excerptOf(run.Output, maxKeptTextBytes)
 			}
@@ -206,6 +212,7 @@ func (p *Panel) result() report.Review {
 	if slices.ContainsFunc(r.Members, func(m report.Member) bool { return !m.Ended() || m.Status == report.Handoff }) {
 		return r
 	}
+	r.Binary = p.binaryFiles()
 	missed := map[string]int{}
 	finished := slices.DeleteFunc(slices.Clone(p.members), func(m *member) bool { return m.Failed() })
 	for _, m := range finished {
@@ -216,6 +223,20 @@ func (p *Panel) result() report.Review {
 		}
 	}
 	return r
+}
+
+// binaryFiles lists the files that have new content, of which the diff shows nothing.
+func (p *Panel) binaryFiles() (paths []string) {
+	binary := map[string]bool{}
+	for _, file := range p.files {
+		binary[file.path] = file.binary
+	}
+	for _, change := range p.team.Diff().Changes {
+		if binary[change.Path] && change.Status != changes.Deleted {
+			paths = append(paths, p.team.Filter().Clean(change.Path))
+		}
+	}
+	return paths
 }
 
 // missedBy lists the changed files of whose diff m has not seen all.

@@ -22,10 +22,10 @@ func TestOneCheckedListFromThreeMembers(t *testing.T) {
 		switch asked.number {
 		case 0:
 			s.wantText(asked.prompt, "Prices are whole cents.", "Simplify the discount", "+    "+bug, "Finding nothing is a good answer", "rounding")
-			return reply{finding("price.py", "return subtotal + percent", "high", "Wrong discount")}
+			return reply{finding("price.py", "return subtotal + percent", "high", "Reworded later")}
 		case 1:
 			s.wantText(asked.results[0], "neither in that file")
-			return reply{finding("./price.py", "3\t"+bug, "high", "Wrong discount")}
+			return reply{finding("./price.py", "3│"+bug, "high", "Wrong discount")}
 		}
 		return reply{"Done."}
 	})
@@ -38,7 +38,7 @@ func TestOneCheckedListFromThreeMembers(t *testing.T) {
 		if !asked.checks || asked.number > 0 {
 			return reply{"The loop looks odd to me."}
 		}
-		s.wantText(asked.prompt, "Finding 1: Percent is an amount [REDACTED]", "Finding 2: Wrong discount", "Finding 4: Sum may")
+		s.wantText(asked.prompt, "Finding 1: Percent is an amount [REDACTED]", "Finding 2: Wrong discount", "It starts at: "+bug, "Finding 4: Sum may")
 		return reply{
 			call("judge_finding", `{"id":2,"verdict":"confirmed","reason":"It is so."}`), call("judge_finding", `{"id":1,"verdict":"duplicate","of":2}`),
 			call("judge_finding", `{"id":2,"verdict":"duplicate","of":1}`), call("judge_finding", `{"id":4,"verdict":"rejected","reason":"Integers grow."}`),
@@ -129,7 +129,7 @@ func TestSilenceIsNeverApproval(t *testing.T) {
 	if !strings.HasPrefix(run.Output, "Warning: code-reviewer@broken did not finish") || run.Status != runner.Completed || run.Whole() {
 		t.Errorf("the review is %s:\n%s", run.Status, run.Output)
 	}
-	s.wantText(run.Output, "out of quota", "left 1 report uncorrected", "is incomplete")
+	s.wantText(run.Output, "out of quota", "left 1 report uncorrected", "Not recorded: Invented (price.py). See the line.", "is incomplete")
 	if run := s.review("", "code-reviewer@broken"); run.Status != runner.Failed {
 		t.Errorf("with no member left, the review is %s", run.Status)
 	}

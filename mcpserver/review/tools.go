@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"path"
 	"path/filepath"
 	"slices"
@@ -42,6 +43,28 @@ func (in *reportInput) params() []params.Param {
 	}
 }
 
+// retries reports whether in is another try at an earlier report. A model that corrects
+// its quote often rewords the rest. In doubt it is not, so that a warning stays.
+func (in *reportInput) retries(earlier *reportInput) bool {
+	if earlier.title == "" || strings.EqualFold(in.title, earlier.title) {
+		return true
+	}
+	return path.Base(in.path) == path.Base(earlier.path) && (alike(in.title, earlier.title) || alike(in.quote, earlier.quote))
+}
+
+// alike reports whether two texts share more than half of the words of the longer.
+func alike(a, b string) bool {
+	words := func(text string) []string { return slices.Compact(slices.Sorted(slices.Values(wordsOf(text)))) }
+	ours, theirs := words(a), words(b)
+	shared := 0
+	for _, word := range ours {
+		if _, found := slices.BinarySearch(theirs, word); found {
+			shared++
+		}
+	}
+	return 2*shared > max(len(ours), len(theirs))
+}
+
 func (p *Panel) reportTool(m *member) runner.Tool {
 	return runner.NewTool("report_finding", "Report one fault that the change brings in. The quote must really be in the code.", (*reportInput).params,
 		func(_ context.Context, in *reportInput, badCall error) (string, error) {
@@ -53,13 +76,11 @@ func (p *Panel) reportTool(m *member) runner.Tool {
 				if err == nil && m.Reported == maxReports {
 					err = fmt.Errorf("you have reported %d faults, which is the most; name any other in your answer", maxReports)
 				}
+				m.refused = slices.DeleteFunc(m.refused, in.retries)
 				if err != nil {
-					m.refused[in.title] = true
+					m.refused = append(m.refused, in)
 					return
 				}
-				// A correction has the title of what was refused, or else follows a call that had none.
-				delete(m.refused, in.title)
-				delete(m.refused, "")
 				if p.ledger.add(f) {
 					m.Reported++
 				}
@@ -70,29 +91,47 @@ func (p *Panel) reportTool(m *member) runner.Tool {
 
 // finding ties a report to the frozen code.
 func (p *Panel) finding(m *member, in *reportInput) (report.Finding, error) {
-	name := p.relative(in.path)
-	file := p.fileAt(name)
-	excerpts := slices.Clone(file.removed)
+	file := p.fileAt(p.relative(in.path))
+	target := p.targetOf(file.path)
+	if !m.seat.MayRead(file.path) || file.end == 0 && !m.seat.MayRead(target) {
+		return report.Finding{}, fmt.Errorf("your own rules do not let you read %s", file.path)
+	}
+	if file.end == 0 { // the change leaves it alone, so a link stands for its target
+		file = p.fileAt(target)
+	}
+	// A link, a submodule and a vast file can be quoted only as the diff shows them.
+	excerpts, lastLine := slices.Concat(file.added, file.removed), math.MaxInt
 	data, err := p.frozen.ReadFile(file.path, maxFileBytes)
 	switch {
-	case !m.seat.MayRead(file.path):
-		return report.Finding{}, fmt.Errorf("your own rules do not let you read %s", name)
-	case err == nil:
+	case err == nil && file.path == target:
 		raw := string(workspace.DecodeText(data))
-		whole := excerpt{first: 1, raw: linesOf(raw), lines: linesOf(p.team.Filter().RedactLines(file.path, raw))}
-		excerpts = slices.Insert(excerpts, 0, whole)
-	case excerpts == nil && errors.Is(err, fs.ErrNotExist):
-		return report.Finding{}, fmt.Errorf("there is no file %s, so nothing was recorded; give its path from the working folder", name)
-	case excerpts == nil:
+		whole := excerpt{first: 1, lines: linesOf(p.team.Filter().RedactLines(file.path, raw))}
+		if m.seat.ReadsUnfiltered { // any other member could find out a secret by guessing at it
+			whole.raw = linesOf(raw)
+		}
+		excerpts, lastLine = append([]excerpt{whole}, file.removed...), whole.last()
+	case len(excerpts) == 0 && errors.Is(err, fs.ErrNotExist) && file.end == 0:
+		return report.Finding{}, fmt.Errorf("there is no file %s, so nothing was recorded; give its path from the working folder", file.path)
+	case len(excerpts) == 0 && err != nil && file.end == 0:
 		return report.Finding{}, err
 	}
 	f := report.Finding{
 		Severity: in.severity, Path: p.team.Filter().Clean(file.path), FoundBy: []string{m.Label()}, Check: report.Unchecked,
 		Title: security.Shorten(p.clean(in.title), maxTitleBytes), Detail: p.excerptOf(in.detail, maxDetailBytes),
 	}
-	err = locate(&f, in.quote, in.line, excerpts, file.added)
-	f.Code = p.team.Filter().Clean(f.Code)
+	err = locate(&f, quoteForms(in.quote, p.team.Diff().Text[file.start:file.end]), in.line, excerpts, file.adds)
+	f.Code, f.RemovedAt = p.team.Filter().Clean(f.Code), min(f.RemovedAt, lastLine)
 	return f, err
+}
+
+// targetOf returns the name that a file of the frozen folder has without links,
+// if that is inside the folder. Otherwise it returns name.
+func (p *Panel) targetOf(name string) string {
+	resolved, err := filepath.EvalSymlinks(filepath.Join(p.frozen.Dir(), name))
+	if target, inside := workspace.Within(p.frozen.Dir(), resolved); err == nil && inside {
+		return filepath.ToSlash(target)
+	}
+	return name
 }
 
 func linesOf(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }
@@ -204,9 +243,4 @@ func (p *Panel) clean(text string) string {
 }
 
 // excerptOf cleans text, and shortens it to about limit bytes with its lines kept.
-func (p *Panel) excerptOf(text string, limit int) string {
-	if text = p.clean(text); len(text) > limit {
-		return strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return text
-}
+func (p *Panel) excerptOf(text string, limit int) string { return cut(p.clean(text), limit) }

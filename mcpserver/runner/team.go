@@ -63,7 +63,10 @@ type Seat struct {
 	Runner   string
 	Handoff  bool
 	HasTools bool
-	plan     *plan.Plan
+	// ReadsUnfiltered says that its program reads files itself, secrets and all.
+	ReadsUnfiltered bool
+
+	plan *plan.Plan
 }
 
 // MayRead reports whether the agent's own rules let it read a file of the folder.
@@ -102,7 +105,7 @@ func (t *Team) Seat(ctx context.Context, agent Agent, runner string) (*Seat, err
 	if err != nil {
 		return nil, t.m.cleanError(err)
 	}
-	return &Seat{Runner: p.Filter.Clean(p.Runner.Name), Handoff: p.Handoff(), HasTools: p.Runner.HasToolbox(), plan: p}, nil
+	return &Seat{Runner: p.Filter.Clean(p.Runner.Name), Handoff: p.Handoff(), HasTools: p.Runner.HasToolbox(), ReadsUnfiltered: p.OwnFileTools(), plan: p}, nil
 }
 
 // Start freezes the folder, and calls work with the copy or, if the seats are

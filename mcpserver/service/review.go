@@ -40,33 +40,10 @@ func (s *Service) Review(ctx context.Context, in ReviewRequest, approve Approver
 	if err := params.Check(in.Params()...); err != nil {
 		return "", err
 	}
-	panel, err := review.Plan(ctx, s.runs, in.Workdir, in.Diff, in.Focus)
+	snap := s.library.current()
+	panel, guarded, err := s.planReview(ctx, snap, in)
 	if err != nil {
 		return "", err
-	}
-	snap := s.library.current()
-	var guarded []runner.Request
-	for _, entry := range in.Panel {
-		member := runner.Request{Workdir: panel.Workdir(), Diff: panel.Diff(), Task: strings.TrimSpace("Review this change on a panel.\n" + in.Focus)}
-		agentID, runnerName, named := strings.Cut(entry, "@")
-		if runnerName = strings.TrimSpace(runnerName); strings.TrimSpace(agentID) == "" || named && runnerName == "" {
-			return "", fmt.Errorf("panel has %s; each member is agent or agent@runner", params.Quote(entry))
-		}
-		if member.Agent, err = snap.runnable(agentID); err == nil {
-			member.Runner, err = panel.Add(ctx, member.Agent, runnerName, "Named by the caller.")
-		}
-		if err != nil {
-			return "", err
-		}
-		if member.Agent.Guarded {
-			guarded = append(guarded, member)
-		}
-	}
-	if len(in.Panel) == 0 {
-		catalog := review.Catalog{Search: s.agentsFor, Agent: func(id string) (runner.Agent, error) { return snap.runnable(id) }}
-		if err := panel.Pick(ctx, catalog); err != nil {
-			return "", err
-		}
 	}
 	id, err = panel.Start(ctx, false)
 	if _, needsApproval := errors.AsType[*runner.ApprovalError](err); !needsApproval || approve == nil {
@@ -75,7 +52,44 @@ func (s *Service) Review(ctx context.Context, in ReviewRequest, approve Approver
 	if err := approve(ctx, s.question(err, guarded...)); err != nil {
 		return "", err
 	}
+	// The files may have changed while the person thought, and the diff must match the frozen copy.
+	in.Workdir = panel.Workdir()
+	if panel, _, err = s.planReview(ctx, snap, in); err != nil {
+		return "", err
+	}
 	return panel.Start(ctx, true)
+}
+
+// planReview reads the change and seats the panel. It also returns what its guarded members would be asked.
+func (s *Service) planReview(ctx context.Context, snap *snapshot, in ReviewRequest) (*review.Panel, []runner.Request, error) {
+	panel, err := review.Plan(ctx, s.runs, in.Workdir, in.Diff, in.Focus)
+	if err != nil {
+		return nil, nil, err
+	}
+	var guarded []runner.Request
+	for _, entry := range in.Panel {
+		member := runner.Request{Workdir: panel.Workdir(), Diff: panel.Diff(), Task: strings.TrimSpace("Review this change on a panel.\n" + in.Focus)}
+		agentID, runnerName, named := strings.Cut(entry, "@")
+		if runnerName = strings.TrimSpace(runnerName); strings.TrimSpace(agentID) == "" || named && runnerName == "" {
+			return nil, nil, fmt.Errorf("panel has %s; each member is agent or agent@runner", params.Quote(entry))
+		}
+		if member.Agent, err = snap.runnable(agentID); err == nil {
+			member.Runner, err = panel.Add(ctx, member.Agent, runnerName, "Named by the caller.")
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		if member.Agent.Guarded {
+			guarded = append(guarded, member)
+		}
+	}
+	if len(in.Panel) == 0 {
+		catalog := review.Catalog{Search: s.agentsFor, Agent: func(id string) (runner.Agent, error) { return snap.runnable(id) }}
+		if err := panel.Pick(ctx, catalog); err != nil {
+			return nil, nil, err
+		}
+	}
+	return panel, guarded, nil
 }
 
 // agentsFor returns the ids of the agents that a query finds.

@@ -16,7 +16,7 @@ import (
 	"roster/workspace/internal/git"
 )
 
-// Checkout makes into, a copy of dir, hold the tracked files as diff leaves them.
+// Checkout makes into, a copy of dir, hold the files as diff leaves them, and ignored ones.
 // That changes something only for "staged" and for a range, which do not end in the
 // folder as it stands. It writes only regular files, and none for which skip is true.
 func Checkout(ctx context.Context, dir, diff, into string, environ []string, skip func(name string) bool) error {
@@ -40,6 +40,17 @@ func Checkout(ctx context.Context, dir, diff, into string, environ []string, ski
 		return err
 	}
 	defer root.Close()
+
+	// A file that was never added would hide that the change lacks it.
+	untracked, err := g.Output(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return err
+	}
+	for name := range strings.FieldsFuncSeq(untracked, func(r rune) bool { return r == 0 }) {
+		if err := root.RemoveAll(path.Clean(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
 
 	var names []string
 	var objects bytes.Buffer

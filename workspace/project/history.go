@@ -48,9 +48,12 @@ func ReadHistory(ctx context.Context, dir, diff string, environ []string) (h His
 	return h
 }
 
+// ErrNoDefaultBranch reports that commits cannot be told from those of the default branch.
+var ErrNoDefaultBranch = errors.New("git knows no default branch here; to review commits, name the revision that they start from")
+
 // Base returns the revision from which the work in dir set out: of the default
-// branch and its remote copies, the one that HEAD left last. Without one it is
-// "uncommitted".
+// branch and its remote copies, the one that HEAD left last. It is "uncommitted"
+// before the first commit, and on a default branch that has no remote copy.
 func Base(ctx context.Context, dir string, environ []string) (string, error) {
 	g, err := git.In(dir, environ)
 	if err != nil {
@@ -64,21 +67,38 @@ func Base(ctx context.Context, dir string, environ []string) (string, error) {
 		names = slices.Insert(names, 0, strings.TrimPrefix(named, "origin/"))
 	}
 	current, _ := g.Output(ctx, "symbolic-ref", "--quiet", "--short", "HEAD")
+	listed, err := g.Output(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes")
+	if err != nil || listed == "" && current != "" {
+		return "uncommitted", context.Cause(ctx) // reading the diff tells what git has against it
+	}
+	branches := strings.Split(listed, "\n")
 	for _, name := range names {
-		base, fewest := "", 0
-		for _, ref := range []string{name, "origin/" + name, "upstream/" + name} {
-			count, err := g.Output(ctx, "rev-list", "--count", "--end-of-options", ref+"..HEAD", "--")
-			ahead, _ := strconv.Atoi(count)
-			// On the default branch itself, the work is what has not been pushed.
-			if err == nil && (base == "" || base == current || ahead < fewest) {
-				base, fewest = ref, ahead
-			}
-		}
-		if base == current && base != "" {
-			break
-		} else if base != "" {
-			return base, nil
+		copies := slices.DeleteFunc([]string{name, "origin/" + name, "upstream/" + name}, func(ref string) bool {
+			return ref == current || !slices.Contains(branches, ref) // on the default branch, the work is what has not been pushed
+		})
+		if len(copies) > 0 {
+			return nearest(ctx, g, copies)
+		} else if name == current {
+			return "uncommitted", nil
 		}
 	}
-	return "uncommitted", context.Cause(ctx)
+	if shallow, _ := g.Output(ctx, "rev-parse", "--is-shallow-repository"); shallow == "true" {
+		return "", errors.New("this shallow clone lacks the default branch; fetch it with its history, or name a diff such as uncommitted")
+	}
+	return "", cmp.Or(context.Cause(ctx), ErrNoDefaultBranch)
+}
+
+// nearest returns the first of the branches that HEAD is the fewest commits ahead of.
+func nearest(ctx context.Context, g *git.Git, branches []string) (base string, err error) {
+	fewest := 0
+	for _, branch := range branches {
+		count, err := g.Output(ctx, "rev-list", "--count", "--end-of-options", branch+"..HEAD", "--")
+		if err != nil { // HEAD has no commit yet
+			return "uncommitted", context.Cause(ctx)
+		}
+		if ahead, _ := strconv.Atoi(count); base == "" || ahead < fewest {
+			base, fewest = branch, ahead
+		}
+	}
+	return base, nil
 }

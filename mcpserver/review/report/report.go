@@ -39,6 +39,7 @@ type Review struct {
 	Findings []Finding `json:"findings,omitzero"` // worst first
 	Rejected []Finding `json:"rejected,omitzero"`
 	Unseen   []string  `json:"unseen_files,omitempty"` // changed files whose diff no member saw whole
+	Binary   []string  `json:"binary_files,omitempty"` // changed files whose content the diff does not show
 }
 
 // A Member is one run of a review.
@@ -128,14 +129,13 @@ func (r Review) Stopped(status string) Review {
 	return r
 }
 
-// Whole reports whether every member finished, and each changed file was seen.
+// Whole reports whether every member finished with no report lost, and all of the diff was seen.
 func (r Review) Whole() bool {
-	return len(r.Unseen) == 0 && !slices.ContainsFunc(r.Members, func(m Member) bool { return m.Status != Completed })
+	return len(r.Unseen) == 0 && !slices.ContainsFunc(r.Members, func(m Member) bool { return m.Status != Completed || m.Refused > 0 })
 }
 
 // Warnings are what a reader must know before taking the findings for all there is.
 func (r Review) Warnings() (warnings []string) {
-	const namedFiles = 50
 	add := func(format string, args ...any) { warnings = append(warnings, oneLine(fmt.Sprintf(format, args...))) }
 	for _, m := range r.Members {
 		if m.Failed() {
@@ -143,12 +143,10 @@ func (r Review) Warnings() (warnings []string) {
 		}
 	}
 	if len(r.Unseen) > 0 {
-		named := r.Unseen[:min(len(r.Unseen), namedFiles)]
-		more := ""
-		if len(named) < len(r.Unseen) {
-			more = fmt.Sprintf(" and %d more", len(r.Unseen)-len(named))
-		}
-		add("No member saw all of the change to %s%s.", strings.Join(named, ", "), more)
+		add("No member saw all of the change to %s.", someOf(r.Unseen))
+	}
+	if len(r.Binary) > 0 {
+		add("No member saw what changed in %s: the diff shows nothing of a file that git takes for binary, or a very large one.", someOf(r.Binary))
 	}
 	for _, m := range r.Members {
 		if m.Status != Completed {
@@ -170,6 +168,14 @@ func (r Review) Warnings() (warnings []string) {
 		add("The check on %s did not finish %s", r.Checker.Runner, r.Checker.ending())
 	}
 	return warnings
+}
+
+func someOf(files []string) string {
+	const named = 50
+	if len(files) > named {
+		return fmt.Sprintf("%s and %d more", strings.Join(files[:named], ", "), len(files)-named)
+	}
+	return strings.Join(files, ", ")
 }
 
 func (m Member) ending() string {

@@ -50,13 +50,17 @@ func (r *Rules) CheckLead(ctx context.Context, workdir, diff string) (*Plan, err
 	if p.Workdir == "" {
 		return nil, errors.New("there is nothing to review: no folder is allowed. Only the operator can allow one, with workdirs or --workdir")
 	}
+	var noBase error
 	if diff == "" {
-		if diff, err = project.Base(ctx, p.Workdir, r.Environ); err != nil {
+		if diff, err = project.Base(ctx, p.Workdir, r.Environ); errors.Is(err, project.ErrNoDefaultBranch) {
+			diff, noBase = "uncommitted", err
+			p.notef("Only uncommitted work is reviewed: %v.", err)
+		} else if err != nil {
 			return nil, fmt.Errorf("there is nothing to review: %w", err)
 		}
 	}
 	if p.Diff, err = r.readDiff(ctx, p, diff, maxTeamDiffBytes); err != nil {
-		return nil, err
+		return nil, errors.Join(err, noBase)
 	}
 	p.Task, p.Project.History = "Review: "+diff, r.readHistory(ctx, p)
 	return p, nil
