@@ -54,7 +54,7 @@ async function showResult(result) {
   // Some hosts drop structuredContent, and the text always has the id on its second line.
   const runID = /^- status: \w+\n- run_id: (\S+)/.exec(textOf(result))?.[1];
   if (!runID) {
-    view.runID = "";
+    view.turnTo("");
     view.showPlain("refused", notice("danger", textOf(result)));
   } else if (runID !== view.runID) {
     view.follow(runID);

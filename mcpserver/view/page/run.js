@@ -53,15 +53,23 @@ class RunView {
   }
 
   /**
+   * Clears all that was shown of another run.
+   * @param {string} runID empty for none
+   */
+  turnTo(runID) {
+    [this.runID, this.#offset] = [runID, 0];
+    for (const part of [this.#facts, this.#notes, this.#calls, this.#answer, this.#more, this.#body]) {
+      drawnFrom.delete(part);
+      fill(part);
+    }
+  }
+
+  /**
    * Follows a run until it ends, or another takes its place.
    * @param {string} runID
    */
   async follow(runID, limit = ANSWER_AT_ONCE) {
-    if (runID !== this.runID) {
-      [this.runID, this.#offset] = [runID, 0];
-      fill(this.#answer);
-      fill(this.#body);
-    }
+    if (runID !== this.runID) this.turnTo(runID);
     fill(this.#trouble);
     fill(this.#more);
     try {
