@@ -73,7 +73,10 @@ func TestToolReferenceMatchesToolsList(t *testing.T) {
 					facts = append(facts, "required")
 				}
 				if property.Maximum > 0 {
-					facts = append(facts, fmt.Sprintf("%d to %d, default %d", property.Minimum, property.Maximum, property.Default))
+					facts = append(facts, fmt.Sprintf("%d to %d", property.Minimum, property.Maximum))
+				}
+				if property.Default != 0 {
+					facts = append(facts, fmt.Sprintf("default %d", property.Default))
 				}
 				reference.Line("| `%s` | %s | %s |", p.Name, strings.Join(facts, ", "), property.Description)
 			}
