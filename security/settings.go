@@ -20,9 +20,14 @@ var (
 		"credentials vars npmrc yarnrc pypirc netrc pgpass htpasswd s3cfg dockerfile containerfile")
 	// settingsCode names source files that hold settings, as in wp-config.php.
 	settingsCode = wordSet("settings config secrets credentials")
-	// notSettings are parts of the names of manifests, schemas and translations.
-	notSettings = wordSet("package composer lock shrinkwrap tsconfig cargo schema openapi swagger " +
-		"locale locales lang langs i18n l10n translations messages strings en")
+	// settingsEndings count only as a name's extension.
+	settingsEndings = wordSet(".tf .tfstate .service .flaskenv .xcconfig .kubeconfig .ovpn .prefs")
+	// notSettings are parts of the paths of schemas and translations.
+	notSettings = wordSet("schema openapi swagger locale locales lang langs i18n l10n translations")
+	// seldomSettings are parts of the paths of manifests and translations, and of
+	// other things too. They yield to a file name that starts with one of settingsStems.
+	seldomSettings = wordSet("package composer lock shrinkwrap tsconfig cargo messages strings en")
+	settingsStems  = wordSet("config secrets credentials application appsettings docker compose values")
 	// switchWords are values that set an option, whatever its name.
 	switchWords = wordSet("true false yes no on off null nil none undefined empty todo tbd required optional enabled disabled " +
 		"auto inherit include omit read write string str text basic bearer oauth oauth2 jwt access_token refresh_token id_token api_key client_secret")
@@ -36,8 +41,15 @@ var (
 // that holds a program's settings.
 func IsSettingsFile(name string) bool {
 	parts := nameParts(path.Base(name))
-	if len(parts) == 0 || slices.ContainsFunc(nameParts(name), notSettings.has) && !slices.Contains(parts, "env") {
+	if len(parts) == 0 {
 		return false
+	}
+	if all := nameParts(name); !slices.Contains(parts, "env") &&
+		(slices.ContainsFunc(all, notSettings.has) || slices.ContainsFunc(all, seldomSettings.has) && !settingsStems.has(parts[0])) {
+		return false
+	}
+	if settingsEndings.has(path.Ext(name)) {
+		return true
 	}
 	if isCode(name) {
 		stem, folder := parts[max(0, len(parts)-2)], path.Base(path.Dir(name))
@@ -50,7 +62,7 @@ func nameParts(name string) []string {
 	return strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("/._-", r) })
 }
 
-var codeKinds = wordSet(".py .php .rb .js .mjs .cjs .ts .exs .lua .go .java .kt .rs .cs .c .h .cpp .swift .tsx .jsx")
+var codeKinds = wordSet(".py .php .rb .js .mjs .cjs .ts .exs .lua .go .java .kt .rs .cs .c .h .cpp .swift .tsx .jsx .tf")
 
 func isCode(name string) bool { return codeKinds.has(path.Ext(name)) }
 
@@ -64,9 +76,9 @@ func isKeyFile(name string) bool {
 // double quotes, in single quotes or in none.
 var settingPattern = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		second = `["']?,?\s*["']?(?i:value|default)["']?\s*[:=][ \t]*|</(?:name|key)>\s*<(?:value|string)>`
-		first  = `["'\]]*[ \t]*(?::[ \t]*(?:[|>][-+]?[ \t]*)?\n[ \t]+|(?:=>|[:?]?=|:)[ \t]*)|["']?>\s*|["'],[ \t]*|[ \t]+`
-		value  = `"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'][^\n]*)`
+		second = `["']?,?\s*["']?(?i:value|default)["']?\s*[:=][ \t]*|</(?:name|key)>\s*<(?:value|string)>|"\s*\{[^{}]*?\bdefault\s*=[ \t]*`
+		first  = `["'\]]*[ \t]*(?::[ \t]*(?:[|>][-+]?[ \t]*)?\n[ \t]+|:(?:[ \t]+(?:&[\w-]+|!!str))+[ \t]+|(?:=>|[:?]?=|:)[ \t]*)|["']?>\s*|["'],[ \t]*|[ \t]+`
+		value  = `"(?:""\n?)?((?:[^"\\\n]|\\.)*)"|'(?:'{2}\n?)?([^'\n]*)'|([^\s"'][^\n]*)`
 	)
 	return regexp.MustCompile(`^([\w.-]+)(` + second + `|` + first + `)(?:` + value + `)`)
 })
@@ -98,7 +110,14 @@ func settingsIn(text string, code bool) (found []setting) {
 		case strings.Contains(link, "\n") && (strings.Contains(bare+" ", ": ") || strings.HasPrefix(bare, "- ") || strings.HasPrefix(text[start+len(m[0]):], ":")):
 			continue // the next setting, or a list
 		case bare == "":
-			lead = m[0][:len(lead)+1]
+			lead = m[0][:len(m[0])-len(value)-1]
+		case strings.HasSuffix(before, "${") && strings.HasPrefix(link, ":"): // a variable's default, as in ${NAME:-V}
+			if strings.HasPrefix(bare, "?") || strings.HasPrefix(bare, "+") {
+				continue
+			}
+			given := strings.TrimPrefix(bare, "-")
+			lead += bare[:len(bare)-len(given)]
+			value, _, _ = strings.Cut(given, "}")
 		case strings.Contains(link, ">") && !strings.ContainsAny(link, ":="):
 			if content, _, closed := strings.Cut(bare, "<"); !code && (closed || strings.Contains(link, "\n")) {
 				value = content

@@ -19,6 +19,10 @@ var settingsPlaces = [][2]string{
 	{"settings.xml", "<password>§</password>"}, {"web.config", `<add key="DbPassword" value="§"/>`}, {"prod.tfvars", `db_password = "§"`},
 	{"site/settings.py", "'PASSWORD': '§',"}, {"wp-config.php", "define( 'DB_PASSWORD', '§' );"}, {".pgpass", "db:5432:shop:app:§\n"},
 	{".netrc", "machine h\n  login me\n  password §\n"}, {".aws/credentials", "aws_secret_access_key = §\n"},
+	{"main.tf", `password = "§"`}, {"variables.tf", "variable \"db_password\" {\n  type = string\n  default = \"§\"\n}\n"},
+	{"shop.service", "Environment=\"DB_PASSWORD=§\"\n"}, {".flaskenv", "SECRET_KEY=§\n"}, {"services/messages/config.yml", "password: §\n"},
+	{"a.toml", `password = """§"""`}, {"a.toml", "password = '''§'''"}, {"a.yml", "password: &db §\n"}, {"a.yml", "password: !!str §\n"},
+	{"compose.yaml", "PGPASSWORD: ${DB_PASSWORD:-§}\n"}, {"application.yml", "password: ${DB_PASSWORD:§}\n"},
 }
 
 func TestValuesInSettingsFiles(t *testing.T) {
@@ -44,13 +48,16 @@ func TestValuesInSettingsFiles(t *testing.T) {
 
 func TestWhatSettingsFilesDoNotTeach(t *testing.T) {
 	for name, text := range map[string]string{
-		".env":            "MAX_TOKENS=100000\nTOKEN_URL=https://example.org/t\nPASSWORD_FILE=/run/secrets/db\nSECRET_NAME=shop-db-login\nDB_PASSWORD=\nNEXT=line-two\nCACHE_KEY=users-by-name",
-		"a.yml":           "password:\n  type: string\nsecretKeyRef:\n  name: shop-db\n  key: db-login\ntoken: ${{ secrets.A }}\npassword: !vault |\nid-token: write\ntoken: *shared\nnote: the password: ask around",
-		"package.json":    `{"jsonwebtoken": "latest-release"}`,
-		"locales/de.json": `{"password": "Passwort"}`,
-		"settings.py":     "SECRET_KEY = read_from_vault\nFIELDS = ['password', 'surname']",
-		"login.py":        "password = 'plain-words-here'",
-		"README.md":       "password: plain-words-here",
+		".env":             "MAX_TOKENS=100000\nTOKEN_URL=https://example.org/t\nPASSWORD_FILE=/run/secrets/db\nSECRET_NAME=shop-db-login\nDB_PASSWORD=\nNEXT=line-two\nCACHE_KEY=users-by-name",
+		"a.yml":            "password:\n  type: string\nsecretKeyRef:\n  name: shop-db\n  key: db-login\ntoken: ${{ secrets.A }}\npassword: !vault |\nid-token: write\ntoken: *shared\nnote: the password: ask around",
+		"compose.yaml":     "A: ${DB_PASSWORD:?must-be-given}\nB: ${DB_PASSWORD:-}\nC: ${DB_PASSWORD:-${OTHER}}",
+		"main.tf":          "password = random_password.db.result\nvariable \"password\" {\n}\nvariable \"zone\" {\n default = \"far-north\"\n}",
+		"messages/de.json": `{"password": "Passwort"}`,
+		"package.json":     `{"jsonwebtoken": "latest-release"}`,
+		"locales/de.json":  `{"password": "Passwort"}`,
+		"settings.py":      "SECRET_KEY = read_from_vault\nFIELDS = ['password', 'surname']",
+		"login.py":         "password = 'plain-words-here'",
+		"README.md":        "password: plain-words-here",
 	} {
 		if f := NewFilter().ForFile(name, text); f.known != nil {
 			t.Errorf("%s taught %v", name, f.known.forms)
