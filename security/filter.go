@@ -62,14 +62,6 @@ func (f *Filter) CleanOutput(s string) string {
 	return stream.Write(s) + stream.Close()
 }
 
-// EndsUnmarkedReasoning reports whether the start of a turn holds the end of
-// reasoning that it did not open, which only [StreamOptions.HoldTurn] can hide.
-func (f *Filter) EndsUnmarkedReasoning(s string) bool {
-	stream := f.NewStream(StreamOptions{HoldTurn: true})
-	stream.Write(s)
-	return stream.UnmarkedReasoning()
-}
-
 // redactClean redacts text that has no escapes, and keeps it that way. It moves
 // colors along with the text.
 func (f *Filter) redactClean(s string, colors []color) string {

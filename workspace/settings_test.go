@@ -21,13 +21,13 @@ func TestSettingsFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got []string
-	for name, text := range SettingsFiles(dir) {
+	for name, text := range SettingsFiles(dir, dir) {
 		got = append(got, name+"="+text)
 	}
 	if want := []string{"deep/er/.env=b", "app.yaml=a"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	for name := range SettingsFiles(filepath.Join(dir, "missing")) {
+	for name := range SettingsFiles(filepath.Join(dir, "missing"), filepath.Join(dir, "missing")) {
 		t.Errorf("a missing folder has %s", name)
 	}
 }

@@ -2,18 +2,47 @@ package runner
 
 import (
 	"context"
+	"strings"
+	"sync"
 	"testing"
 
 	"roster/mcpserver/runner/internal/backend"
 )
 
-func TestAProgramThatDoesNotMarkItsReasoningIsHeldFromThenOn(t *testing.T) {
-	opts := options(t)
-	think := func(_ context.Context, _ *backend.Job, sink backend.Sink) error {
-		sink.Text("Pondering it.\n")
-		sink.Text("</think>Done.")
-		return nil
+func TestUnmarkedReasoningIsTakenBackAndThenHeld(t *testing.T) {
+	for _, turn := range [][2]string{{"Pondering it.\n", "</think>Done."}, {"analysisPondering it.\n", "assistantfinalDone."}} {
+		opts := options(t)
+		goOn := make(chan struct{})
+		think := func(_ context.Context, _ *backend.Job, sink backend.Sink) error {
+			sink.Text("First.")
+			sink.EndTurn()
+			sink.Text(turn[0])
+			<-goOn
+			sink.Text(turn[1])
+			return nil
+		}
+		m, other := scripted(t, opts, think), scripted(t, opts, think)
+		id := start(t, m, Request{})
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		release := sync.OnceFunc(func() { close(goOn) })
+		var streamed string
+		stored, err := other.Wait(ctx, id, func(delta string) { // so the reasoning has been on disk
+			if streamed += delta; strings.Contains(streamed, "Pondering") {
+				release()
+			}
+		})
+		release()
+		cancel()
+		must(t, err)
+		wantText(t, streamed, "Pondering", "\n\nDone.")
+		for _, run := range []Run{stored, wait(t, m, id)} {
+			wantRun(t, run, Completed, "First.\n\nDone.")
+			wantText(t, notes(run), "taken out of the output")
+		}
+		wantNoText(t, allFiles(t, opts.StateDir), "Pondering")
+
+		later := finish(t, other, Request{})
+		wantRun(t, later, Completed, "First.\n\nDone.")
+		wantNoText(t, notes(later), "taken out")
 	}
-	wantText(t, notes(finish(t, scripted(t, opts, think), Request{})), "may begin with reasoning")
-	wantRun(t, finish(t, scripted(t, opts, think), Request{}), Completed, "Done.")
 }

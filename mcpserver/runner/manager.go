@@ -42,7 +42,9 @@ func NewManager(opts Options) (*Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Manager{rules: rules, history: history.New(opts.StateDir, rules.Changes(), rules.Secrets), runs: make(map[string]*admitted), retired: make(chan struct{})}
+	sets := rules.Changes()
+	sets.Filter = rules.SecretsIn
+	m := &Manager{rules: rules, history: history.New(opts.StateDir, sets, rules.Secrets), runs: make(map[string]*admitted), retired: make(chan struct{})}
 	m.ctx, m.stop = context.WithCancelCause(context.Background())
 	return m, nil
 }

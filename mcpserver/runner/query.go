@@ -19,7 +19,7 @@ func (m *Manager) Get(id string) (Run, error) { return m.Wait(expired(), id, nil
 //
 // If onOutput is not nil it gets the output in order, from its beginning, on
 // the caller's goroutine; the pieces add up to the Output that is returned,
-// apart from colour. A slow onOutput does not slow the run.
+// apart from colour and reasoning that was taken back. A slow onOutput does not slow the run.
 func (m *Manager) Wait(ctx context.Context, id string, onOutput func(delta string)) (Run, error) {
 	run, err := m.wait(ctx, id, onOutput)
 	if err != nil {

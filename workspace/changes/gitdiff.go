@@ -22,6 +22,7 @@ type Patch struct {
 	Changes []Change // all of them, sorted by path
 	Text    string   // their unified diff, untracked files last
 	Cut     bool     // Text stops early, at the end of a line
+	Blobs   []Blob   // the versions of its text files that git holds, as far as there is room
 }
 
 // GitDiff returns a change in the part of a repository that is in folder, with
@@ -98,6 +99,9 @@ func (s Store) GitDiff(ctx context.Context, folder, what string, maxBytes int) (
 		return nil, fmt.Errorf("the diff is empty: %q has no change in %s", what, folder)
 	}
 	slices.SortStableFunc(patch.Changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	if patch.Blobs, err = readBlobs(ctx, g, string(out.list.kept), tracked); err != nil {
+		return nil, gitsWords(err)
+	}
 	if patch.Cut {
 		patch.Text = patch.Text[:strings.LastIndexByte(patch.Text, '\n')+1]
 	}

@@ -68,6 +68,7 @@ func (f *Filter) bareHeader(m marker) {
 		return
 	}
 	if opening := string(f.opening); strings.HasPrefix(opening, "analysis") || opening == "commentary" {
+		f.Unmarked = true
 		f.retract()
 	} else {
 		f.note(NoteStrayMarker)

@@ -106,7 +106,7 @@ func (h *History) Diff(ctx context.Context, run Run, path string) (Run, string, 
 		return run, "", err
 	}
 	var diff strings.Builder
-	filter := h.filterFor(set.Folder())
+	filter := h.Sets.Filter(set.Folder())
 	if err := set.Diff(ctx, &diff, path, filter.RedactLines); err != nil {
 		return run, "", err
 	}

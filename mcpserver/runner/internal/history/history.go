@@ -10,12 +10,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"roster/mcpserver/runner/internal/store"
 	"roster/security"
-	"roster/workspace"
 	"roster/workspace/changes"
 )
 
@@ -27,15 +25,9 @@ type History struct {
 }
 
 // New returns the history in stateDir, which may be empty, without touching the disk.
+// Sets.Filter returns the filter that a run in a folder has.
 func New(stateDir string, sets changes.Store, filter func() *security.Filter) *History {
-	h := &History{Store: store.New(stateDir), Sets: sets, filter: filter}
-	h.Sets.Filter = h.filterFor
-	return h
-}
-
-// filterFor returns the filter that a run in folder has.
-func (h *History) filterFor(folder string) *security.Filter {
-	return h.filter().WithSettings(workspace.SettingsFiles(folder))
+	return &History{Store: store.New(stateDir), Sets: sets, filter: filter}
 }
 
 // Load reads a stored run, as Interrupted if its server died.
@@ -58,7 +50,7 @@ func (h *History) Load(id string) (store.Record, error) {
 // Wait returns a run once it has ended, or as it stands when ctx is done. If
 // onOutput is not nil, it gets the output as it is stored.
 func (h *History) Wait(ctx context.Context, id string, onOutput func(string)) (Run, error) {
-	var output strings.Builder
+	follower := Follower{OnOutput: onOutput}
 	for {
 		last := ctx.Err() != nil
 		// The record is read first: if it is final, so is the output after it.
@@ -66,16 +58,14 @@ func (h *History) Wait(ctx context.Context, id string, onOutput func(string)) (R
 		if err != nil {
 			return Run{}, err
 		}
-		delta, err := h.Store.Output(id, output.Len())
-		if err != nil {
-			return Run{}, fmt.Errorf("cannot read the output of run %s: %w", id, err)
-		}
-		output.WriteString(delta)
-		if onOutput != nil && delta != "" {
-			onOutput(delta)
-		}
-		if last || Status(record.Status) != Running {
-			return RunOf(record, output.String()), nil //nolint:nilerr // the end of ctx only ends the wait
+		if last = last || Status(record.Status) != Running; last || onOutput != nil {
+			output, err := h.Store.Output(id, 0)
+			if err != nil {
+				return Run{}, fmt.Errorf("cannot read the output of run %s: %w", id, err)
+			}
+			if follower.Show(output); last {
+				return RunOf(record, output), nil
+			}
 		}
 		select {
 		case <-time.After(store.SaveEvery):

@@ -1,8 +1,8 @@
 // Package life holds a run from its start to its end: its growing output, its
 // notes and tool calls, its stored form, and how it ended.
 //
-// All that goes in is cleaned on the way. The output only grows, and a run's end
-// is stored before anyone can see it.
+// All that goes in is cleaned on the way. The output only grows, unless a turn
+// proves to have begun with reasoning. A run's end is stored before anyone can see it.
 package life
 
 import (

@@ -101,18 +101,35 @@ func (r *Run) write(text string, colored bool) {
 	}
 }
 
+// lengths returns those of the output, without and with its colours.
+func (r *Run) lengths() (plain, colored int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.output.Len(), r.colored.Len()
+}
+
+// cutBack shortens the output to lengths that it once had.
+func (r *Run) cutBack(plain, colored int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	keptPlain, keptColored := r.output.String()[:plain], r.colored.String()[:colored]
+	r.output.Reset()
+	r.colored.Reset()
+	r.output.WriteString(keptPlain)
+	r.colored.WriteString(keptColored)
+}
+
 // Wait returns the run once it has ended, or as it stands when ctx is done. If
 // onOutput is not nil, it gets the output from its beginning.
 func (r *Run) Wait(ctx context.Context, onOutput func(delta string)) history.Run {
-	for sent := 0; ; {
+	follower := history.Follower{OnOutput: onOutput}
+	for {
 		last := ctx.Err() != nil
 		now, shown, grown := r.watch()
 		if onOutput == nil {
 			grown = nil // only the end is of interest
-		} else if len(shown) > sent {
-			onOutput(shown[sent:])
-			sent = len(shown)
 		}
+		follower.Show(shown)
 		if last || now.Status != history.Running {
 			return now
 		}

@@ -24,7 +24,10 @@ type sink struct {
 
 	// The current turn.
 	stream *security.Stream // nil until it has text
-	indent string           // leading white space, held until the turn says something
+	held   bool
+	raw    strings.Builder // as it came, while it may have to be read again
+	before mark            // where the output stood before it
+	indent string          // leading white space, held until the turn says something
 	spoke  bool
 	start  int // where its text begins in the output
 
@@ -35,6 +38,9 @@ type sink struct {
 	called, worked bool // any tool
 }
 
+// A mark is a place in the output, to which it can be cut back.
+type mark struct{ plain, colored, written, newlines int }
+
 var _ backend.Sink = (*sink)(nil)
 
 // Text implements backend.Sink. Past the cap the run goes on, since its work
@@ -44,21 +50,44 @@ func (s *sink) Text(raw string) {
 		return
 	}
 	if s.stream == nil {
-		s.stream = s.newStream(s.options.HoldTurn)
-		if s.filter.EndsUnmarkedReasoning(raw) { // many programs give a whole message at once
-			s.HoldTurn()
-		}
+		s.beginTurn(s.options.HoldTurn)
 	}
-	s.emit(s.stream.Write(raw))
+	if !s.held && s.raw.Len() <= maxOutputBytes {
+		s.raw.WriteString(raw)
+	}
+	if clean := s.stream.Write(raw); !s.takeBackReasoning() {
+		s.emit(clean)
+	}
 }
 
 // HoldTurn implements backend.Sink.
-func (s *sink) HoldTurn() { s.stream = s.newStream(true) }
+func (s *sink) HoldTurn() { s.beginTurn(true) }
 
-func (s *sink) newStream(hold bool) *security.Stream {
+func (s *sink) beginTurn(hold bool) {
 	options := s.options
 	options.HoldTurn, options.Tools = hold, strings.Join(s.ToolNames, " ")
-	return s.filter.NewStream(options)
+	s.stream, s.held = s.filter.NewStream(options), hold
+	s.raw.Reset()
+	s.before = mark{written: s.written, newlines: s.newlines}
+	s.before.plain, s.before.colored = s.lengths()
+}
+
+// takeBackReasoning begins a streamed turn again, held, if it has turned out to
+// start with reasoning. It reports whether it did.
+func (s *sink) takeBackReasoning() bool {
+	if s.held || !s.stream.UnmarkedReasoning() || s.raw.Len() > maxOutputBytes {
+		return false
+	}
+	if s.spoke {
+		s.cutBack(s.before.plain, s.before.colored)
+		s.Notef("Some text that was streamed turned out to be reasoning, and was taken out of the output. " +
+			"If you read the output in parts, read it again from its start. From now on this model's turns are shown as each ends.")
+	}
+	raw := s.raw.String()
+	s.written, s.newlines, s.indent, s.spoke = s.before.written, s.before.newlines, "", false
+	s.beginTurn(true)
+	s.emit(s.stream.Write(raw))
+	return true
 }
 
 // EndTurn implements backend.Sink.
@@ -66,7 +95,11 @@ func (s *sink) EndTurn() backend.Turn {
 	if s.stream == nil {
 		return backend.Turn{End: len(s.text())}
 	}
-	s.emit(s.stream.Close())
+	rest := s.stream.Close()
+	if s.takeBackReasoning() {
+		rest = s.stream.Close()
+	}
+	s.emit(rest)
 	for _, note := range s.stream.Notes() {
 		s.Note(note)
 	}

@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
-	"roster/security"
-	"roster/workspace"
 	"roster/workspace/changes"
 )
 
@@ -48,26 +45,6 @@ func (r *Rules) readDiff(ctx context.Context, p *Plan, what string, maxBytes int
 	if err != nil {
 		return nil, fmt.Errorf("diff: %w", err)
 	}
-	patch.Text = p.Filter.With(secretsOfFiles(p.Workdir, patch.Changes)...).CleanDiff(patch.Text)
+	p.Filter = cleanPatch(p.Filter, p.Workdir, patch)
 	return &Diff{What: what, Folder: p.Workdir, Patch: *patch}, nil
-}
-
-// secretsOfFiles returns, line by line, the secrets in changed files as they stand.
-// Git's hunks may begin below the label that shows a value to be one.
-func secretsOfFiles(folder string, changed []changes.Change) (secrets []string) {
-	root, err := workspace.Open(folder)
-	if err != nil {
-		return nil
-	}
-	defer root.Close()
-	room := int64(16 << 20)
-	for _, c := range changed {
-		data, _ := root.ReadFile(c.Path, min(room, 1<<20)) // one that is gone is whole in the diff
-		room -= int64(len(data))
-		for _, secret := range security.NewFilter().Secrets(string(data)) {
-			secrets = append(secrets, strings.Split(secret, "\n")...)
-		}
-	}
-	const most = 2000 // a bundle of certificates has many more lines, and the base64 rule finds those
-	return secrets[:min(len(secrets), most)]
 }

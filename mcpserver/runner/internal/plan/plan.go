@@ -19,7 +19,6 @@ import (
 	"roster/mcpserver/runner/internal/store"
 	"roster/security"
 	"roster/security/sandbox"
-	"roster/workspace"
 )
 
 // A Plan is a request that is within what the operator allows.
@@ -84,8 +83,7 @@ func (r *Rules) check(ctx context.Context, req Request, earlier *history.Convers
 	if lead != nil {
 		p.Filter, p.Diff = lead.Filter, lead.Diff
 	} else if p.Workdir != "" {
-		// A coding CLI reads these files with its own tools, and may then repeat a value bare.
-		p.Filter = p.Filter.WithSettings(workspace.SettingsFiles(p.Workdir))
+		p.Filter = r.SecretsIn(p.Workdir)
 	}
 	if !p.Handoff() {
 		// A key file may have changed since the server started.

@@ -3,7 +3,6 @@ package plan
 import (
 	"context"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"roster/workspace/project"
@@ -27,7 +26,7 @@ func (r *Rules) planProject(ctx context.Context, p, lead *Plan) {
 		if name, err := filepath.Rel(p.Workdir, path); err != nil || !p.Agent.Limits.Paths.MayRead(name) {
 			return false
 		}
-		return slices.ContainsFunc(r.Folders(), func(folder string) bool { return Within(folder, path) }) && !r.Hides(p.Workdir, path)
+		return r.allows(path) && !r.Hides(p.Workdir, path)
 	}
 	var unread []error
 	p.Project.Instructions, unread = project.Instructions(r.projectTop(p.Workdir), p.Workdir, mayRead)

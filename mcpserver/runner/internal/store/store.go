@@ -38,7 +38,7 @@ const Format = 1
 // The files in a run's folder.
 const (
 	recordFile    = "run.json"    // replaced atomically
-	outputFile    = "output.txt"  // only appended to, before the record that goes with it
+	outputFile    = "output.txt"  // written as it grows, before the record that goes with it
 	resumeFile    = "resume.json" // replaced atomically
 	lockFile      = "lock"        // its time is that of the last Save
 	cancelFile    = "cancel"      // made by another server to ask the writer to stop

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"roster/workspace/atomicfile"
@@ -24,7 +25,7 @@ type Writer struct {
 	output *os.File
 
 	// What is on disk, so that only changes are written.
-	written        int
+	written        string
 	record, resume []byte
 }
 
@@ -70,9 +71,7 @@ func (w *Writer) Save(record Record, output string, resume json.RawMessage) erro
 	_ = os.Chtimes(w.lock.Path(), time.Time{}, time.Now()) // without it, the run seems to have died sooner
 	// First, so that no kill leaves output without the conversation that led to it.
 	resumeErr := w.replace(resumeFile, &w.resume, resume)
-	n, err := w.output.WriteAt([]byte(output[w.written:]), int64(w.written))
-	w.written += n
-	if err = cmp.Or(resumeErr, err); err != nil {
+	if err := cmp.Or(resumeErr, w.saveOutput(output)); err != nil {
 		return err
 	}
 	if !record.Ended.IsZero() {
@@ -86,6 +85,22 @@ func (w *Writer) Save(record Record, output string, resume json.RawMessage) erro
 		return err
 	}
 	return w.replace(recordFile, &w.record, append(data, '\n'))
+}
+
+// saveOutput appends what is new, after cutting off any text that the run has taken back.
+func (w *Writer) saveOutput(output string) error {
+	same := len(w.written)
+	if !strings.HasPrefix(output, w.written) {
+		for same = 0; same < len(output) && output[same] == w.written[same]; {
+			same++
+		}
+		if err := w.output.Truncate(int64(same)); err != nil {
+			return err
+		}
+	}
+	n, err := w.output.WriteAt([]byte(output[same:]), int64(same))
+	w.written = output[:same+n]
+	return err
 }
 
 // replace atomically makes data the content of a file that now holds *current.
