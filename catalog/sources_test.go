@@ -42,7 +42,7 @@ func TestWhichSourcesAreRead(t *testing.T) {
 
 	s := Load(Options{WorkDir: workDir, HomeDir: home})
 	const found = "vfa(vfa,1,0) project(host,1,1) user(host,5,0)"
-	equal(t, "with none named", sourcesOf(s), found+" starter(starter,13,14)")
+	equal(t, "with none named", sourcesOf(s), found+" starter(starter,14,15)")
 	s = Load(Options{WorkDir: workDir, HomeDir: home, Exclude: patternsOf("starter:*")})
 	equal(t, "with the starter excluded", sourcesOf(s), found)
 	equal(t, "agents", byProvider(s.Agents()), "user/c user/k books/new user/o user/user:x vfa/v deep/x")

@@ -54,7 +54,9 @@ func reopened[T any](f *heldFolder, name string, op func(*os.Root, string) (T, e
 
 func (f *heldFolder) open(name string) (*os.File, error) { return reopened(f, name, (*os.Root).Open) }
 
-func (f *heldFolder) stat(name string) (fs.FileInfo, error) { return reopened(f, name, (*os.Root).Stat) }
+func (f *heldFolder) stat(name string) (fs.FileInfo, error) {
+	return reopened(f, name, (*os.Root).Stat)
+}
 
 func (f *heldFolder) close() error {
 	f.closed.Store(true)

@@ -21,7 +21,7 @@ func (h *History) BeginCopy(ctx context.Context, id, folder, earlier string, mod
 	}
 	options := changes.Options{Mode: mode, Folder: folder}
 	options.LeaveUndone = record.Access != AccessPropose // an edit would apply them again unasked
-	options.Dir, _ = h.Store.ChangesFolder(id)        // the run was just loaded
+	options.Dir, _ = h.Store.ChangesFolder(id)           // the run was just loaded
 	// Coding CLIs tie a session to its folder, so a conversation's copies share one path.
 	options.Copy = filepath.Join(h.Store.CopyFolder(record.First), filepath.Base(folder))
 	if _, err := os.Stat(options.Copy); err == nil { // a run of this conversation has not cleared it away
