@@ -208,8 +208,10 @@ func TestAFaultyModelOrCacheIsNamedAndSearchGoesOn(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, fewTexts+1)
 			s.install(1)
-			_, err := s.open().Embed(t.Context(), func(float64) {})
+			first := s.open()
+			_, err := first.Embed(t.Context(), func(float64) {})
 			must(t, err)
+			first.Close() // Windows lets no mapped file be replaced
 			paths, _ := filepath.Glob(filepath.Join(s.modelDir, test.file))
 			data, err := os.ReadFile(paths[0])
 			must(t, err)
