@@ -71,7 +71,6 @@ func TestReverseLookupsAreTheExactInverse(t *testing.T) {
 		}
 		for _, provider := range s.Providers() {
 			own := slices.DeleteFunc(slices.Clone(s.Agents()), func(a *Agent) bool { return a.Provider != provider.Name })
-			equal(t, "agents of "+provider.Name, idsOf(s.AgentsByProvider(strings.ToUpper(provider.Name))), idsOf(own))
 			equal(t, "their count", provider.Agents, len(own))
 		}
 	})

@@ -170,11 +170,6 @@ func (s *Store) Sources() (sources []Source) {
 // [Store.Check] finds more.
 func (s *Store) Problems() []Problem { return s.problems }
 
-// AgentsByProvider returns the agents of one provider.
-func (s *Store) AgentsByProvider(provider string) []*Agent {
-	return slices.DeleteFunc(slices.Clone(s.agents.list), func(a *Agent) bool { return !strings.EqualFold(a.Provider, provider) })
-}
-
 // OnlyStarter reports whether the built-in agents are the only ones.
 func (s *Store) OnlyStarter() bool {
 	return len(s.agents.list) > 0 && !slices.ContainsFunc(s.origins, func(o *origin) bool { return o.kind != kindStarter && o.served[scan.Agent] > 0 })

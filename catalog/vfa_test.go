@@ -65,7 +65,7 @@ func TestTheTrapsOfVFA(t *testing.T) {
 		equal(t, "guarded", agentIn(t, s, guard).Guarded, true)
 	})
 	t.Run("provider, folder and id differ", func(t *testing.T) {
-		equal(t, "agents", idsOf(s.AgentsByProvider("kubernetes")), "finops-kubernetes-rightsizer-agent")
+		equal(t, "provider", agentIn(t, s, "finops-kubernetes-rightsizer-agent").Provider, "kubernetes")
 		equal(t, "path", skillIn(t, s, "risk-taxonomy").Path, "skills/cross-functional/risk-taxonomy/SKILL.md")
 	})
 	t.Run("a path is a folder, with or without a slash, or a file", func(t *testing.T) {

@@ -102,14 +102,14 @@ func switchesOf(v frontmatter.Value) map[string]bool {
 
 // switchedOff reports whether the switches turn off one of the ability's tools, or
 // everything, and turn on no other of them. Tools not named stay on. To turn off
-// NotebookEdit is to lose that tool only.
+// NotebookEdit or MultiEdit is to lose that tool only.
 func (a ability) switchedOff(switches map[string]bool) (off bool) {
 	for name, on := range switches {
 		own := kindOf(name)&a.tools != 0
 		if on && own {
 			return false
 		}
-		off = off || !on && (own && name != "notebookedit" || name == "*")
+		off = off || !on && (own && name != "notebookedit" && name != "multiedit" || name == "*")
 	}
 	return off
 }

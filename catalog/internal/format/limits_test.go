@@ -25,6 +25,11 @@ func TestDisplacedFrontMatterIsReadAsMeant(t *testing.T) {
 		"first rule doubled":       "---\n" + clean,
 		"first rule tripled":       "---\n\n---\n---\n" + fields + "---\nBody.\n",
 		"closed too early":         strings.Replace(clean, "guarded", "---\nguarded", 1),
+		"closed above a comment":   strings.Replace(clean, "guarded", "---\n# Limits\nguarded", 1),
+		"closed above some text":   strings.Replace(clean, "guarded", "---\nSee the handbook.\nguarded", 1),
+		"below a header and text":  "---\nlicense: MIT\n---\nCopyright Acme\n\n" + clean,
+		"second side of a merge":   "---\nname: a\n---\n<!-- theirs -->\n" + clean,
+		"indented in a block":      "---\nname: a\ndescription: >-\n  About a.\n  guarded: true\n  tools: Read\n  maxTurns: 2\n---\nBody.\n",
 		"rules too long":           strings.ReplaceAll(clean, "---", "----"),
 		"rules too short":          strings.ReplaceAll(clean, "---", "--"),
 		"rules made dashes":        strings.ReplaceAll(clean, "---", "—"),
@@ -51,6 +56,8 @@ func TestLimitsThatCannotBeReadSkipTheAgent(t *testing.T) {
 	for text, cause := range map[string]string{
 		"Here is your agent:\n```\n---\nname: a\ntools: Read\n---\nBody.\n```\n":    "tools is set outside the front matter",
 		strings.Repeat("Some rights reserved.\n", 99) + "---\nguarded: true\n---\n": "guarded is set outside the front matter",
+		"--- name: a description: About a. tools: Read ---\nBody.":                  "run together on one line",
+		"---\n\n## name: a description: About a. guarded: true\n\nBody.":            "run together on one line",
 		"# A\n\nguarded: true\n\nBody.":                                             "guarded is set outside the front matter",
 		"  ---\n  name: a\n  tools: Read\n  ---\n  Body.":                           "never closed",
 		"---\nname: a\npermission:\nedit: deny\n---\nBody.":                         `the rules at "edit" cannot be read`,
@@ -130,7 +137,7 @@ func TestOtherLimitsInEverySpelling(t *testing.T) {
 	} {
 		equal(t, header, isReadOnly(header), true)
 	}
-	for _, header := range []string{"permissionMode: acceptEdits", "disallowedTools: NotebookEdit", "tools: Edit, NotebookEdit\ndisallowedTools: NotebookEdit"} {
+	for _, header := range []string{"permissionMode: acceptEdits", "disallowedTools: NotebookEdit", "disallowedTools: MultiEdit", "tools: Edit, NotebookEdit\ndisallowedTools: NotebookEdit"} {
 		equal(t, header, isReadOnly(header), false)
 	}
 	for header, want := range map[string]bool{"disable-model-invocation: true": true, "disableModelInvocation: yes": true, "infer: false": true, "disable-model-invocation: false": false} {

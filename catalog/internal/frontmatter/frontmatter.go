@@ -117,7 +117,7 @@ func Parse(written []byte) (Header, error) {
 		header.Fields, err = salvage(text)
 	}
 	if strings.Contains(text, " #") {
-		header.restoreDescription(text)
+		header.restoreProse(text)
 	}
 	return header, err
 }

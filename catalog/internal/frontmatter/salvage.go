@@ -1,15 +1,11 @@
 package frontmatter
 
 import (
-	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"roster/catalog/internal/problem"
 )
 
 // salvage reads a header that is not valid YAML one field at a time, so that a
@@ -74,42 +70,22 @@ func isPlainKey(key string) bool {
 }
 
 // swallowedLimit returns a mistake if valid YAML has made a limit's line part of
-// another field, as a stray quote does.
+// another field, as a stray quote does, or the indent that an editor keeps below a description.
 func swallowedLimit(text string, fields Fields) error {
-	number := 0
+	number, inDescription := 0, false
 	for line := range strings.Lines(text) {
 		number++
 		key, _, ok := looseKey(line)
-		if ok && isLimit(key) && strings.HasPrefix(line, key) && !slices.ContainsFunc(fields, func(f Field) bool { return limitOf(f.Key) == limitOf(key) }) {
+		startsField := ok && strings.HasPrefix(line, key)
+		if startsField {
+			inDescription = key == "description"
+		}
+		swallowed := startsField && isLimit(key) || inDescription && isPlainLimit(key) && strings.HasPrefix(strings.TrimSpace(line), key)
+		if swallowed && !slices.ContainsFunc(fields, func(f Field) bool { return limitOf(f.Key) == limitOf(key) }) {
 			return mistake(number, key+" is read as part of another field")
 		}
 	}
 	return nil
-}
-
-// hashInProse is a # that YAML takes for a comment, and that reads as part of a
-// sentence: "the #harbour room", "issue # 12", "the # of rows".
-var hashInProse = regexp.MustCompile(` #([^\s#]| \d| of )`)
-
-// restoreDescription makes an unquoted description whole that YAML has cut at a #.
-func (h *Header) restoreDescription(text string) {
-	for _, c := range chunks(text) {
-		i := slices.IndexFunc(h.Fields, func(f Field) bool { return f.Line == c.line && strings.EqualFold(f.Key, "description") })
-		if i < 0 || h.Fields[i].Value.Guessed {
-			continue
-		}
-		words := strings.Fields(c.inline)
-		for _, line := range c.below {
-			if !strings.HasPrefix(line, " ") {
-				break
-			}
-			words = append(words, strings.Fields(line)...)
-		}
-		if whole := strings.Join(words, " "); strings.IndexAny(whole, `"'|>[{&!`) != 0 && hashInProse.MatchString(" "+whole) {
-			h.Fields[i].Value = Value{Text: whole}
-			h.Mistake = cmp.Or(h.Mistake, problem.At(c.line, "other hosts cut the description at its #, which starts a comment in YAML", "put the description in double quotes"))
-		}
-	}
 }
 
 // endsAt reports whether a line that starts with key begins a new field.

@@ -35,7 +35,7 @@ type stray struct {
 // file then still has none, and a stray that may be an example sets a limit, it sets Err.
 func (doc *Document) gatherStrays(text []byte) {
 	hasFields := hasKnownKey(doc.Header)
-	if hasFields && !opensWithField(doc.Body) {
+	if hasFields && !opensWithField(doc.Body) && !opensWithRuleAndLimit(doc.Body) {
 		return // as nearly every file does
 	}
 	lines := strings.SplitAfter(string(doc.Body), "\n")
@@ -48,7 +48,7 @@ func (doc *Document) gatherStrays(text []byte) {
 		switch {
 		case limit == "" && !identifies:
 		case s.atTop && (!hasFields || moved || !s.inCode && limit != ""),
-			!hasFields && s.ruled && !s.inCode && s.first <= maxPreamble:
+			s.ruled && !s.inCode && s.first <= maxPreamble && (!hasFields || slices.ContainsFunc(s.keys, isPlainLimit) && !s.namesAnother(doc.Header)):
 			doc.addToHeader(s, above)
 			clear(lines[s.start:s.end])
 			hasFields, moved = true, true
@@ -59,9 +59,13 @@ func (doc *Document) gatherStrays(text []byte) {
 	if moved {
 		doc.Body = []byte(withoutLastFence(strings.Join(lines, "")))
 	}
-	if !hasFields {
-		doc.Err = doubt
+	if hasFields {
+		return
 	}
+	if i := slices.IndexFunc(lines[:min(len(lines), maxPreamble)], joinedFields.MatchString); i >= 0 {
+		doubt = problem.At(above+i+1, "its fields have run together on one line, so the agent's limits are unknown", putItFirst)
+	}
+	doc.Err = doubt
 }
 
 // addToHeader pads the header, so that each field keeps its line number.
@@ -75,18 +79,40 @@ func (doc *Document) addToHeader(s stray, linesAboveBody int) {
 	}
 }
 
+// namesAnother reports whether a stray has a name or description, and the header a
+// different one. It is then an example in the prompt.
+func (s stray) namesAnother(header []byte) bool {
+	identity := func(lines []string) (found []string) {
+		for _, line := range lines {
+			if key, _, _ := fieldIn(line); key == "name" || key == "description" {
+				found = append(found, bare(line))
+			}
+		}
+		return found
+	}
+	its, own := identity(s.fields), identity(strings.Split(string(header), "\n"))
+	return its != nil && own != nil && !slices.Contains(own, its[0])
+}
+
 // limit returns the first key that sets a limit, or "". Prose has lines such as
 // "Tools: a hammer" and "steps:" too, which count only beside other fields.
 func (s stray) limit() string {
 	for _, key := range s.keys {
-		if isLimit(key) && key != "steps" && (unicode.IsLower(rune(key[0])) || s.ruled && len(s.keys) > 1) {
+		if isPlainLimit(key) || isLimit(key) && key != "steps" && s.ruled && len(s.keys) > 1 {
 			return key
 		}
 	}
 	return ""
 }
 
+// isPlainLimit reports whether key sets a limit, and is not written as prose would have it.
+func isPlainLimit(key string) bool {
+	return key != "" && unicode.IsLower(rune(key[0])) && key != "steps" && isLimit(key)
+}
+
 var (
+	// joinedFields is front matter that a paste or a formatter has made one paragraph or heading.
+	joinedFields = regexp.MustCompile(`^[-#\s]*(name|description): (.* )?(` + strings.Join(limitKeys, "|") + `):`)
 	// rule is "---", and what editors and slips make of it.
 	rule = regexp.MustCompile(`^([-–—−_*=+\\ ]{2,}|[–—]|\.\.\.|---+ *(ya?ml|#.*))$`)
 	// margin is what quoting or indenting puts before each line, and a first fence that lost its line end.
@@ -132,6 +158,23 @@ func opensWithField(body []byte) bool {
 		}
 	}
 	return false
+}
+
+// opensWithRuleAndLimit reports whether a body's first lines may hold a second
+// header, or the rest of one that a "---" has ended early.
+func opensWithRuleAndLimit(body []byte) bool {
+	var ruled, limited bool
+	left := maxPreamble
+	for line := range bytes.Lines(body) {
+		ruled = ruled || isFence(line)
+		if key, _, ok := bytes.Cut(line, []byte(":")); ok && !bytes.Contains(key, []byte(" ")) {
+			limited = limited || isPlainLimit(string(key))
+		}
+		if left--; left == 0 {
+			break
+		}
+	}
+	return ruled && limited
 }
 
 func straysIn(lines []string) (strays []stray) {
