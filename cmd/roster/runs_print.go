@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -99,10 +100,15 @@ func (a *app) printChanges(out io.Writer, id string, changes []runner.Change, st
 		fmt.Fprintln(out, " ", change.Among(state))
 	}
 	next := fmt.Sprintf("See them with `%s`, and make them with `%s`.", a.typed("runs", "diff", id), a.typed("runs", "apply", id))
-	switch state {
-	case "applied":
+	onlyHeldWait := !slices.ContainsFunc(changes, func(c runner.Change) bool { return c.State != "applied" && c.Held == "" })
+	switch {
+	case state == "applied":
 		next = fmt.Sprintf("`%s` takes them back.", a.typed("runs", "undo", id))
-	case "mixed":
+	case onlyHeldWait && state == "mixed":
+		next = fmt.Sprintf("The rest are held. `%s` takes back those that are applied.", a.typed("runs", "undo", id))
+	case onlyHeldWait:
+		next = fmt.Sprintf("All are held, so your files are unchanged. See them with `%s`.", a.typed("runs", "diff", id))
+	case state == "mixed":
 		next = fmt.Sprintf("`%s` makes more of them, and `%s` takes them back. Name files after the id to choose.", a.typed("runs", "apply", id), a.typed("runs", "undo", id))
 	}
 	fmt.Fprintln(a.stderr, a.styleFor(a.stderr).dim(a.clean(next)))

@@ -7,6 +7,7 @@ import (
 	"roster/mcpserver/runner/internal/plan"
 	"roster/workspace"
 	"roster/workspace/changes"
+	"roster/workspace/project"
 )
 
 // Diff returns a run, and its changes as a cleaned unified diff. If path is not
@@ -71,7 +72,7 @@ func (m *Manager) LastInProject() string {
 	here, _ := workspace.Resolve(m.rules.WorkDir)
 	home, _ := workspace.Resolve(m.rules.HomeDir)
 	repository := func(folder string) string {
-		top := changes.RepositoryTop(folder)
+		top := project.Top(folder)
 		if _, holdsHome := workspace.Within(top, home); holdsHome { // one of dotfiles is no project
 			return ""
 		}

@@ -311,3 +311,14 @@ func TestNoLineOfTheUsersIsLostWithinThirtyDays(t *testing.T) {
 		t.Error("too few cases")
 	}
 }
+
+func TestAKilledRunsChangesAreListedBeforeTheyAreCollected(t *testing.T) {
+	opts := options(t)
+	sampleAfter.fill(t, opts.WorkDir)
+	m, id := openSample(t, opts, "killed")
+	before := readTree(t, opts.StateDir)
+	run, err := m.Get(id)
+	must(t, err)
+	wantChanges(t, run, "applied", "deleted: deleted.txt (+0 -1)", "modified: modified.txt (+1 -1)", "added: new/added.txt (+1 -0)")
+	before.want(t, opts.StateDir)
+}

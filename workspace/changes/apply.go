@@ -47,7 +47,7 @@ func (s *Set) moveTo(ctx context.Context, goal State, paths []string) error {
 		return err
 	}
 	defer unlock()
-	r, err := readRecord(s.dir)
+	r, err := s.store.readHeld(ctx, s.dir)
 	if err != nil {
 		return err
 	}

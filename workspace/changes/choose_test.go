@@ -174,3 +174,21 @@ func TestOnlyFoldersThatOverlapWaitForEachOther(t *testing.T) {
 	f.apply(set)
 	f.has(f.folder, files{"sub/a": "new\n"})
 }
+
+func TestAnIgnoredBackupIsNotTakenForTheNewName(t *testing.T) {
+	text, edited := numbered(20, nil), numbered(20, map[int]string{3: "agent"})
+	f := newRepository(t, files{".gitignore": "*.bak\n", "a": text})
+	set := f.propose(files{"a": gone, "b": edited, "b.bak": text}) // mv a b; sed -i.bak ... b
+	f.lists(set.Changes(), "renamed b +1 -1 from a", "added b.bak +20 -0 held")
+	f.apply(set)
+	f.has(f.folder, files{"a": gone, "b": edited, "b.bak": gone})
+}
+
+func TestAFileMovedToAnIgnoredFolderAndEditedIsHeldWhole(t *testing.T) {
+	text := numbered(20, nil)
+	f := newRepository(t, files{".gitignore": "attic/\n", "notes.txt": text})
+	set := f.propose(files{"notes.txt": gone, "attic/old.md": "# Old\n" + text, "attic/other": "unlike\n"})
+	f.lists(set.Changes(), "renamed attic/old.md +1 -0 from notes.txt held")
+	f.apply(set)
+	f.has(f.folder, files{"notes.txt": text, "attic": gone})
+}

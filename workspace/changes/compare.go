@@ -26,15 +26,16 @@ type comparison struct {
 }
 
 // compare fills in the record of a set that has its snapshot and its copy.
-func (s Store) compare(ctx context.Context, dir string, st start, snap *snapshot, r *record) (err error) {
+func (s Store) compare(ctx context.Context, dir, into string, st start, snap *snapshot, r *record) (err error) {
 	c := &comparison{search: &search{snapshot: snap}, store: s, folder: string(st.Folder), dir: dir}
 	conclude := c.propose
 	if st.Mode == inPlace {
 		conclude = c.adopt
 		c.root, err = openFolder(c.folder)
 	} else {
-		c.mayOpen = true
-		_ = os.Chmod(string(st.Copy), 0o700) // the agent may have closed it
+		if c.mayOpen = into == dir; c.mayOpen { // a preview changes nothing
+			_ = os.Chmod(string(st.Copy), 0o700) // the agent may have closed it
+		}
 		c.root, err = os.OpenRoot(string(st.Copy))
 	}
 	if err != nil {
@@ -49,7 +50,7 @@ func (s Store) compare(ctx context.Context, dir string, st start, snap *snapshot
 		return err
 	}
 	defer c.pack.Close()
-	if c.versions, err = openVersions(filepath.Join(dir, versionsFile), os.O_RDWR|os.O_CREATE|os.O_TRUNC, nil); err != nil {
+	if c.versions, err = openVersions(filepath.Join(into, versionsFile), os.O_RDWR|os.O_CREATE|os.O_TRUNC, nil); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, c.versions.Close()) }()

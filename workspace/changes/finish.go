@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,16 +22,42 @@ func (s Store) Collect(ctx context.Context, dir string) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	set, err := s.Open(dir)
+	set, err := s.Open(ctx, dir)
 	if err != nil || len(s.journalsOn(set.Folder())) == 0 {
 		return set, err
 	}
 	// The changes can be read even if the folder cannot be put right.
 	failure := s.Recover(ctx, set.Folder())
-	if set, err = s.Open(dir); err == nil && failure != nil {
+	if set, err = s.Open(ctx, dir); err == nil && failure != nil {
 		set.record.Notes = append(set.record.Notes, fmt.Sprintf("The folder needs attention: %v.", failure))
 	}
 	return set, err
+}
+
+// Preview is [Store.Open], or for a set that nobody has collected, what Collect would
+// find now. It leaves the set and its copy as they are, and its result is only for listing.
+func (s Store) Preview(ctx context.Context, dir string) (*Set, error) {
+	set, err := s.Open(ctx, dir)
+	if !needsComparing(err) {
+		return set, err
+	}
+	dir, st, startErr := readStart(dir)
+	if st == nil || startErr != nil {
+		return nil, cmp.Or(startErr, err)
+	}
+	scratch, err := os.MkdirTemp("", "roster-preview-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	r, err := s.find(ctx, dir, *st, scratch)
+	if set, err := s.Open(ctx, dir); err == nil { // another process was finishing it, and deleting the copy
+		return set, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Set{s, dir, r}, nil
 }
 
 // Finish collects a set's changes, and deletes its copy and its snapshot. If the
@@ -71,7 +98,15 @@ func (s Store) collect(ctx context.Context, dir string, st start) error {
 	if _, err := readRecord(dir); !needsComparing(err) {
 		return err
 	}
+	r, err := s.find(ctx, dir, st, dir)
+	if err != nil {
+		return err
+	}
+	return writeJSON(filepath.Join(dir, recordFile), r)
+}
 
+// find returns the record of the set begun in dir, and puts its versions in the folder into.
+func (s Store) find(ctx context.Context, dir string, st start, into string) (*record, error) {
 	r := &record{Format: format, Folder: st.Folder}
 	snap, err := readSnapshot(dir)
 	switch {
@@ -79,15 +114,13 @@ func (s Store) collect(ctx context.Context, dir string, st start) error {
 	case errors.Is(err, errDamaged):
 		r.Notes = []string{"The changes are not known, because the snapshot was damaged."}
 	case err != nil:
-		return err
+		return nil, err
 	case st.Mode == Propose && !ownsCopy(string(st.Copy), dir):
 		r.Notes = []string{"The changes are lost, because the copy was removed before they were collected."}
 	default:
-		if err := s.compare(ctx, dir, st, snap, r); err != nil {
-			return err
-		}
+		return r, s.compare(ctx, dir, into, st, snap, r)
 	}
-	return writeJSON(filepath.Join(dir, recordFile), r)
+	return r, nil
 }
 
 // clearAway deletes what only an unfinished set needs.

@@ -207,3 +207,14 @@ func TestWritesOutsideTheWorkingSetAreRefusedOrNamed(t *testing.T) {
 	f.equal(len(set.Changes()), len(kept))
 	f.contains(notes(set), ": dist/, large.bin, local/deep/new.md, local/notes.md, pkg/build/build.go.")
 }
+
+func TestAPreviewListsChangesAndLeavesAllAsItIs(t *testing.T) {
+	f := newFixture(t, files{"a": "1\n", "b": "moved\n"})
+	r := f.begin(Propose)
+	put(r.Dir, files{"a": "2\n", "b": gone, "c": "moved\n"})
+	before := image(f.base)
+	preview := get(f.store.Preview(t.Context(), r.o.Dir))
+	f.lists(preview.Changes(), "modified a +1 -1", "renamed c +0 -0 from b")
+	f.is(f.base, before)
+	f.equal(r.finish(nil).Changes(), preview.Changes())
+}

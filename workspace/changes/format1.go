@@ -1,11 +1,16 @@
 package changes
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
+
+	"roster/workspace/internal/git"
 )
 
 // In format 1 a set had one state, and an agent could work in the user's folder.
@@ -36,7 +41,8 @@ func (r *record) upgrade(path string) error {
 			r.Changes[i].Hold = holdProtected
 		}
 	}
-	switch r.Format = format; {
+	r.Format, r.wasFormat1 = format, true
+	switch {
 	case old.State == Undone:
 		r.TakenBack = old.Done
 	case old.State == Applied && r.Move == "":
@@ -45,6 +51,55 @@ func (r *record) upgrade(path string) error {
 		r.Made = old.Done
 	}
 	return nil
+}
+
+// readHeld is readRecord, with the holds that format 1 did not have. Its snapshot
+// is gone, so the folder as it is now says what is ignored and what is secret.
+func (s Store) readHeld(ctx context.Context, dir string) (*record, error) {
+	r, err := readRecord(dir)
+	if err != nil || !r.wasFormat1 || len(r.Changes) == 0 {
+		return r, err
+	}
+	vs, err := openVersions(filepath.Join(dir, versionsFile), os.O_RDONLY, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer vs.Close()
+	redacted := s.redacted(string(r.Folder), func(yield func(string, textPair) bool) {
+		for _, c := range r.Changes {
+			texts, isText, _ := vs.texts(ctx, c.From, c.To) // applying meets the damage, and reports it
+			if isText && !yield(c.path(), textPair{string(texts[0]), string(texts[1])}) {
+				return
+			}
+		}
+	})
+	ignored := s.ignoredAmong(ctx, r)
+	for i := range r.Changes {
+		switch c := &r.Changes[i]; {
+		case c.Hold != "" || !c.shown():
+		case slices.Contains(redacted, c.path()):
+			c.Hold = holdRedacted
+		case ignored[c.path()]:
+			c.Hold = holdIgnored
+		}
+	}
+	return r, context.Cause(ctx)
+}
+
+// ignoredAmong returns the changed paths that git ignores.
+func (s Store) ignoredAmong(ctx context.Context, r *record) pathSet {
+	var asked, answer bytes.Buffer
+	for _, c := range r.Changes {
+		asked.WriteString("./" + c.path() + "\x00") // a leading colon would be magic
+	}
+	if g, err := git.In(string(r.Folder), s.Environ); err == nil {
+		_ = g.Run(ctx, &asked, &answer, "check-ignore", "-z", "--stdin") // it fails if none is, and outside a repository
+	}
+	ignored := make(pathSet)
+	for path := range strings.SplitSeq(answer.String(), "\x00") {
+		ignored[strings.TrimPrefix(path, "./")] = true
+	}
+	return ignored
 }
 
 // adopt fills in the record of an agent that was killed while it worked in place.

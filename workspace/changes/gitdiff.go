@@ -12,6 +12,7 @@ import (
 
 	"roster/workspace/changes/internal/lines"
 	"roster/workspace/internal/git"
+	"roster/workspace/project"
 )
 
 // maxListing bounds the bytes in which git lists the files of a diff.
@@ -50,7 +51,7 @@ func (s Store) GitDiff(ctx context.Context, folder, what string, maxBytes int) (
 	if err := s.Recover(ctx, folder); err != nil {
 		return nil, err
 	}
-	if RepositoryTop(folder) == "" {
+	if project.Top(folder) == "" {
 		return nil, fmt.Errorf("%s is not in a git repository", folder)
 	}
 	if answer, err := g.Output(ctx, "rev-parse", "--is-inside-work-tree"); err != nil {

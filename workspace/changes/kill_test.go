@@ -130,7 +130,7 @@ func TestFiftyKills(t *testing.T) {
 		case 1:
 			condition = func() bool { return len(get(filepath.Glob(f.path("d1/.roster-*")))) > 0 }
 		case 2:
-			condition = func() bool { return get(f.store.Open(set.dir)).State() != set.State() }
+			condition = func() bool { return get(f.store.Open(t.Context(), set.dir)).State() != set.State() }
 		}
 		if !killWhen(f.start(verb, set.dir), condition) {
 			continue
@@ -146,7 +146,7 @@ func TestFiftyKills(t *testing.T) {
 		}
 
 		nextUses[kills%len(nextUses)]()
-		f.is(f.folder, images[get(f.store.Open(set.dir)).State()])
+		f.is(f.folder, images[get(f.store.Open(t.Context(), set.dir)).State()])
 		f.equal(f.journals(stagingSuffix)+f.journals(swappingSuffix), 0)
 	}
 	t.Logf("%d kills; half-way through swapping: %v", kills, halfDone)
@@ -159,7 +159,7 @@ func TestEditsAfterAKillSurviveTheRollBack(t *testing.T) {
 	for try := 0; ; try++ {
 		f.undo(set)
 		killWhen(f.start("apply", set.dir), func() bool { return strings.HasPrefix(string(get(atomicfile.Read(f.path("d1/modified")))), "agent") })
-		if get(f.store.Open(set.dir)).State() != Applied {
+		if get(f.store.Open(t.Context(), set.dir)).State() != Applied {
 			break
 		} else if try == 200 {
 			t.Fatal("no kill came in time")

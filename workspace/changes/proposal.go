@@ -19,7 +19,7 @@ func (c *comparison) propose(ctx context.Context, r *record) (err error) {
 	if err != nil {
 		return err
 	}
-	redacted := c.redacted(ctx)
+	redacted := c.store.redacted(c.folder, c.texts(ctx))
 	objections := c.hold(redacted)
 	all, err := pairRenames(ctx, c.changes, c.versions)
 	if err != nil {
@@ -66,14 +66,22 @@ func (c *comparison) propose(ctx context.Context, r *record) (err error) {
 // have been moved to, and returns their paths.
 func (c *comparison) examineStrays(ctx context.Context, written map[string]stray) (pathSet, error) {
 	sizes, names := make(map[int64]bool), make(map[string]bool)
+	var largest int64
 	for _, ch := range c.changes {
 		if ch.From.Kind == regular && !ch.To.isFile() {
 			sizes[ch.From.Size], names[path.Base(ch.path())] = true, true
+			largest = max(largest, ch.From.Size)
 		}
 	}
 	strays, room := make(pathSet), c.store.sizeLimit().bytes
+	guessed := int64(0) // bytes of files with another name and size, of which a build writes many
 	for _, path := range slices.Sorted(maps.Keys(written)) {
-		if now := written[path].now; now.Size <= room && (sizes[now.Size] || names[now.name] && now.Size <= maxText) {
+		now := written[path].now
+		isCandidate := sizes[now.Size] || names[now.name] && now.Size <= maxText
+		if mayBeEdited := float64(now.Size)*minLikeness < float64(largest); !isCandidate && mayBeEdited && !written[path].isCache && guessed+now.Size <= maxText {
+			isCandidate, guessed = true, guessed+now.Size
+		}
+		if isCandidate && now.Size <= room {
 			strays[path], room = true, room-now.Size
 			if err := c.examine(ctx, suspect{path: path, now: now, ignored: true}); err != nil {
 				return nil, err

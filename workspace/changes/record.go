@@ -92,6 +92,8 @@ type record struct {
 	Made      []step `json:"made,omitempty"`
 	TakenBack []step `json:"taken_back,omitempty"`
 	Move      string `json:"move,omitempty"` // names the journal of the last apply or undo
+
+	wasFormat1 bool
 }
 
 func (r *record) steps() []step { return slices.Concat(stepsOf(r.Changes), r.Made, r.TakenBack) }

@@ -32,19 +32,19 @@ func (s *Site) RedactedFiles(ctx context.Context) (_ []string, err error) {
 	if err := c.run(ctx); err != nil {
 		return nil, err
 	}
-	return c.redacted(ctx), context.Cause(ctx)
+	return s.store.redacted(s.Folder, c.texts(ctx)), context.Cause(ctx)
 }
 
-// redacted is [Site.RedactedFiles] for the suspects. A marker that is written
-// while every value stays is the agent's own text, and harms nothing.
-func (c *comparison) redacted(ctx context.Context) (paths []string) {
-	gainers := c.gainedMarker(ctx)
-	if len(gainers) == 0 || c.store.Filter == nil {
+// redacted is [Site.RedactedFiles] for some changed files of folder. A marker that is
+// written while every value stays is the agent's own text, and harms nothing.
+func (s Store) redacted(folder string, texts iter.Seq2[string, textPair]) (paths []string) {
+	gainers := gainedMarker(texts)
+	if len(gainers) == 0 || s.Filter == nil {
 		return nil
 	}
-	filter := c.store.Filter(c.folder)
+	filter := s.Filter(folder)
 	losers := make(map[string][]string) // for each value, the files that have it less often
-	for path, text := range c.texts(ctx) {
+	for path, text := range texts {
 		for _, value := range filter.ForFile(path, text.before).Secrets(text.before) {
 			if strings.Count(text.after, value) < strings.Count(text.before, value) {
 				losers[value] = append(losers[value], path)
@@ -52,7 +52,7 @@ func (c *comparison) redacted(ctx context.Context) (paths []string) {
 		}
 	}
 	balance := make(map[string]int)
-	for _, text := range c.texts(ctx) {
+	for _, text := range texts {
 		for value := range losers {
 			balance[value] += strings.Count(text.after, value) - strings.Count(text.before, value)
 		}
@@ -67,8 +67,9 @@ func (c *comparison) redacted(ctx context.Context) (paths []string) {
 	return slices.Compact(paths)
 }
 
-// gainedMarker returns the files that have a new line with the marker in it.
-func (c *comparison) gainedMarker(ctx context.Context) (paths []string) {
+// gainedMarker returns the files that have a new line with the marker in it. A
+// line that only moved with its file, to a new name, is not new.
+func gainedMarker(texts iter.Seq2[string, textPair]) (paths []string) {
 	marked := func(text string) (lines []string) {
 		for line := range strings.Lines(text) {
 			if strings.Contains(line, security.Redacted) {
@@ -78,7 +79,10 @@ func (c *comparison) gainedMarker(ctx context.Context) (paths []string) {
 		return lines
 	}
 	gained, holders := make(map[string]int), make(map[string][]string)
-	for path, text := range c.texts(ctx) {
+	for path, text := range texts {
+		if text.before != "" && strings.Count(text.after, security.Redacted) > strings.Count(text.before, security.Redacted) {
+			paths = append(paths, path)
+		}
 		for _, line := range marked(text.before) {
 			gained[line]--
 		}

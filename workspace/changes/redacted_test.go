@@ -72,3 +72,10 @@ func TestAMendedFileIsApplied(t *testing.T) {
 	f.ok(set.Diff(t.Context(), &diff, "", f.store.Filter("").RedactLines))
 	f.contains(diff.String(), "\n"+` DB_PASSWORD = "[REDACTED]"`+"\n+more\n")
 }
+
+func TestAMarkerFromAnotherFileNeverReplacesARealValue(t *testing.T) {
+	setting, shown := `DB_PASSWORD = "`+"q7Lm"+"Zx3K9v"+"B2tR"+`"`+"\n", `DB_PASSWORD = "[REDACTED]"`+"\n"
+	f := newFixture(t, files{"app.py": setting, "example.py": shown})
+	f.apply(f.propose(files{"app.py": shown, "example.py": gone}))
+	f.has(f.folder, files{"app.py": setting})
+}

@@ -23,55 +23,76 @@ type pairing struct {
 }
 
 // pairRenames makes one change of each deleted file and the added one most like it.
-// That is held if either half is.
+// That is held if either half is. Files that are not held are paired first, so that
+// an ignored backup of a moved file is not taken for its new name.
 func pairRenames(ctx context.Context, changes []change, vs *versions) ([]change, error) {
-	var deleted, added []int
+	r := &renames{changes, make(map[int]bool)}
+	for _, withHeld := range []bool{false, true} {
+		r.pairEqual(r.unpaired(withHeld))
+		deleted, added := r.unpaired(withHeld)
+		similar, err := findSimilar(ctx, changes, deleted, added, vs)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range similar {
+			r.pair(p.deleted, p.added)
+		}
+	}
+	var kept []change
 	for i, c := range changes {
-		if c.From.isFile() && !c.To.isFile() {
+		if !r.paired[i] || c.Source != nil {
+			kept = append(kept, c)
+		}
+	}
+	return kept, nil
+}
+
+// renames are changes, some of which have been paired.
+type renames struct {
+	changes []change
+	paired  map[int]bool
+}
+
+func (r *renames) unpaired(withHeld bool) (deleted, added []int) {
+	for i, c := range r.changes {
+		switch {
+		case r.paired[i] || c.Hold != "" && !withHeld:
+		case c.From.isFile() && !c.To.isFile():
 			deleted = append(deleted, i)
-		} else if c.To.isFile() && !c.From.isFile() {
+		case c.To.isFile() && !c.From.isFile():
 			added = append(added, i)
 		}
 	}
-	paired := make(map[int]bool)
-	pair := func(from, to int) {
-		if !paired[from] && !paired[to] {
-			paired[from], paired[to] = true, true
-			changes[to].Source, changes[to].Hold = new(changes[from].step), stricter(changes[from].Hold, changes[to].Hold)
-		}
-	}
+	return deleted, added
+}
 
-	// Among equal files, one that keeps its name comes first.
+func (r *renames) pair(deleted, added int) {
+	if !r.paired[deleted] && !r.paired[added] {
+		r.paired[deleted], r.paired[added] = true, true
+		from, to := r.changes[deleted], &r.changes[added]
+		to.Source, to.Hold = &from.step, stricter(from.Hold, to.Hold)
+	}
+}
+
+// pairEqual pairs files with the same content, first those that keep their names.
+func (r *renames) pairEqual(deleted, added []int) {
 	type content struct{ sum, target, base string }
 	for _, base := range []func(string) string{path.Base, func(string) string { return "" }} {
 		waiting := make(map[content][]int)
 		for _, i := range deleted {
-			if was := changes[i].From; !paired[i] && (was.Size > 0 || was.Kind == symlink) {
-				key := content{was.Sum, string(was.Target), base(changes[i].path())}
+			if c := r.changes[i]; !r.paired[i] && (c.From.Size > 0 || c.From.Kind == symlink) {
+				key := content{c.From.Sum, string(c.From.Target), base(c.path())}
 				waiting[key] = append(waiting[key], i)
 			}
 		}
 		for _, i := range added {
-			if key := (content{changes[i].To.Sum, string(changes[i].To.Target), base(changes[i].path())}); !paired[i] && len(waiting[key]) > 0 {
-				pair(waiting[key][0], i)
+			c := r.changes[i]
+			if key := (content{c.To.Sum, string(c.To.Target), base(c.path())}); !r.paired[i] && len(waiting[key]) > 0 {
+				r.pair(waiting[key][0], i)
 				waiting[key] = waiting[key][1:]
 			}
 		}
 	}
-
-	isPaired := func(i int) bool { return paired[i] }
-	similar, err := findSimilar(ctx, changes, slices.DeleteFunc(slices.Clone(deleted), isPaired), slices.DeleteFunc(added, isPaired), vs)
-	for _, p := range similar {
-		pair(p.deleted, p.added)
-	}
-
-	var kept []change
-	for i, c := range changes {
-		if !paired[i] || c.Source != nil {
-			kept = append(kept, c)
-		}
-	}
-	return kept, err
 }
 
 func stricter(a, b hold) hold {

@@ -24,18 +24,6 @@ type repository struct {
 	foldCase bool
 }
 
-// RepositoryTop returns the nearest folder, from dir upwards, that has a .git, or "".
-func RepositoryTop(dir string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
-}
-
 // readRepository asks git about the working tree at top, and the files that it
 // tracks under prefix. After an error the result still has what needs no git.
 func readRepository(ctx context.Context, top, prefix string, environ []string) (*repository, error) {

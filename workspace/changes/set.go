@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -51,8 +52,8 @@ type Set struct {
 
 // Open returns the set that was collected in dir, and writes nothing. If none
 // was, the error is [fs.ErrNotExist].
-func (s Store) Open(dir string) (*Set, error) {
-	r, err := readRecord(dir)
+func (s Store) Open(ctx context.Context, dir string) (*Set, error) {
+	r, err := s.readHeld(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -70,9 +71,20 @@ func needsComparing(err error) bool {
 func (s *Set) Folder() string { return string(s.record.Folder) }
 
 // State sums up the states of the changes. It is empty if there are none.
-func (s *Set) State() State {
+func (s *Set) State() State { return s.record.state() }
+
+// StateOf returns the [Set.State] of the set that was collected in dir, and reads nothing else.
+func StateOf(dir string) (State, error) {
+	r, err := readRecord(dir)
+	if err != nil {
+		return "", err
+	}
+	return r.state(), nil
+}
+
+func (r *record) state() State {
 	has := make(map[State]bool)
-	for _, c := range s.record.Changes {
+	for _, c := range r.Changes {
 		has[c.State] = true
 	}
 	switch {

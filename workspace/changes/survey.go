@@ -14,6 +14,7 @@ import (
 
 	"roster/workspace"
 	"roster/workspace/internal/git"
+	"roster/workspace/project"
 )
 
 // maxIgnoredFile is the size of the largest ignored file that is still in the
@@ -74,7 +75,7 @@ func (v *survey) run(ctx context.Context) error {
 
 // outermost returns the scope that the folder has from the repository around it.
 func (v *survey) outermost(ctx context.Context) scope {
-	top := RepositoryTop(v.root.Name())
+	top := project.Top(v.root.Name())
 	if top == "" {
 		return scope{}
 	}

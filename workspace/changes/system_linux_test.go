@@ -215,7 +215,7 @@ func TestALinkedFileThatAKillCutShortIsMended(t *testing.T) {
 		j := &journal{Format: format, Folder: name(f.folder), Set: name(set.dir), Steps: stepsOf(set.record.Changes), store: f.store.Dir, id: "killed", swapping: true}
 		must(writeJSON(j.path(), j))
 		put(f.folder, files{"a": written})
-		f.contains(notes(get(f.store.Open(set.dir))), "half done")
+		f.contains(notes(get(f.store.Open(t.Context(), set.dir))), "half done")
 		f.has(f.folder, files{"a": written}) // reading wrote nothing
 		f.ok(f.store.Recover(t.Context(), f.folder))
 		f.has(f.base, files{"project/a": "the user's\ntext\n", "other": "the user's\ntext\n"})

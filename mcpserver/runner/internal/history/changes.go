@@ -2,9 +2,7 @@ package history
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"strings"
 
 	"roster/mcpserver/internal/render"
@@ -53,17 +51,13 @@ const maxChangesNoteBytes = 2000
 // WithChanges adds its changes to a run that has ended. They are read each time,
 // since any process may apply or undo them.
 func (h *History) WithChanges(run Run) Run {
-	if run.Status == Running || run.Status == Handoff || run.Access == AccessRead {
+	dir, hadCopy := h.setFolder(run.ID)
+	if run.Status == Running || run.Access == AccessRead || !hadCopy {
 		return run
 	}
-	set, err := h.open(run.ID)
-	clean := h.filter().Clean
-	if errors.Is(err, fs.ErrNotExist) {
-		run.Notes = append(run.Notes, "The run's changes are still in its copy. They are listed once their diff is asked for.")
-	} else if err != nil {
-		run.Notes = append(run.Notes, clean("The run's changes cannot be read: "+err.Error()))
-	}
-	if set == nil {
+	set, err := h.Sets.Preview(context.Background(), dir) // a wait that has run out still gets them
+	if err != nil {
+		run.Notes = append(run.Notes, h.filter().Clean("The run's changes cannot be read: "+err.Error()))
 		return run
 	}
 	return h.describe(run, set, "")

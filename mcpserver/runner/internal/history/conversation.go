@@ -41,9 +41,8 @@ func (h *History) ConversationOf(last store.Record, resume json.RawMessage) Conv
 	if Status(last.Status) == Interrupted {
 		c.Output, _ = h.Store.Output(last.ID, 0) // the conversation is sound without it
 	}
-	if set, _ := h.open(last.Proposal); set != nil { // if it cannot be read, making the copy will say so
-		c.Undone = set.State() == changes.Undone
-	}
+	state, _ := h.changesState(last.Proposal) // if it cannot be read, making the copy will say so
+	c.Undone = state == changes.Undone
 	return c
 }
 

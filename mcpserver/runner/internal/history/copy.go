@@ -48,27 +48,36 @@ func (h *History) Settle(ctx context.Context, folder string) error {
 // Collect returns the changes of a run whose agent has stopped, and stores them
 // first if nobody has. It returns nil for a run that had no copy.
 func (h *History) Collect(ctx context.Context, id string) (*changes.Set, error) {
-	return h.withSet(id, func(dir string) (*changes.Set, error) { return h.Sets.Collect(ctx, dir) })
+	dir, ok := h.setFolder(id)
+	if !ok {
+		return nil, nil
+	}
+	return h.Sets.Collect(ctx, dir)
 }
 
 // Finish collects a run's changes, and deletes its copy.
 func (h *History) Finish(ctx context.Context, id string) error {
-	_, err := h.withSet(id, func(dir string) (*changes.Set, error) { return nil, h.Sets.Finish(ctx, dir) })
-	return err
+	dir, ok := h.setFolder(id)
+	if !ok {
+		return nil
+	}
+	return h.Sets.Finish(ctx, dir)
 }
 
-// open returns a run's changes as they are stored, or nil if it had no copy.
-func (h *History) open(id string) (*changes.Set, error) {
-	return h.withSet(id, h.Sets.Open)
+// changesState returns the state of a run's stored changes, or "" if it has none.
+func (h *History) changesState(id string) (changes.State, error) {
+	dir, ok := h.setFolder(id)
+	if !ok {
+		return "", nil
+	}
+	return changes.StateOf(dir)
 }
 
-func (h *History) withSet(id string, get func(dir string) (*changes.Set, error)) (*changes.Set, error) {
+// setFolder returns the folder of a run's changes, unless it had no copy.
+func (h *History) setFolder(id string) (dir string, ok bool) {
 	dir, err := h.Store.ChangesFolder(id)
 	if err == nil {
 		_, err = os.Stat(dir)
 	}
-	if errors.Is(err, store.ErrNotFound) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil, nil
-	}
-	return get(dir)
+	return dir, !errors.Is(err, store.ErrNotFound) && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
 }

@@ -51,7 +51,7 @@ func (h *History) Tidy(ctx context.Context) error {
 func (h *History) Prune(ctx context.Context, maxBytes int64) error {
 	return h.Store.Prune(MaxAge, maxBytes, func(id string) bool {
 		_ = h.Finish(ctx, id) // a copy that cannot be deleted now is tried again next time
-		set, err := h.open(id)
-		return err != nil || set != nil && set.State() != ""
+		state, err := h.changesState(id)
+		return err != nil || state != ""
 	})
 }
