@@ -1,6 +1,7 @@
 package toolbox
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -27,6 +28,8 @@ func (p place) join(below string) place {
 	return place{name: path.Join(p.name, below), rel: path.Join(p.rel, below), abs: filepath.Join(p.abs, below)}
 }
 
+var errOutside = errors.New("outside the working folder; give a path relative to it")
+
 func errPrivate(name string) error {
 	return fmt.Errorf("%w: %s is part of Roster's own configuration, keys or state", ErrDenied, name)
 }
@@ -37,7 +40,7 @@ func (b *Box) locate(path string) (place, error) {
 	if err := security.ValidateText("path", path, maxPathBytes); err != nil {
 		return place{}, err
 	}
-	outside := fmt.Errorf("%w: %s is outside the working folder; give a path relative to it", ErrDenied, path)
+	outside := fmt.Errorf("%w: %s is %w", ErrDenied, path, errOutside)
 	name := filepath.Clean(path)
 	if filepath.IsAbs(name) {
 		for _, dir := range []string{b.root.Dir(), b.opts.Dir} {

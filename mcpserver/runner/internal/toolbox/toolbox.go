@@ -217,9 +217,9 @@ func (b *Box) run(ctx context.Context, name, arguments string, r *Result) error 
 		if !inside {
 			name = filepath.ToSlash(pathErr.Path)
 		}
-		return fmt.Errorf("%s: %w", name, pathErr.Err)
+		err = fmt.Errorf("%s: %w", name, pathErr.Err)
 	}
-	return err
+	return b.withNamesakes(ctx, r.Arguments, err)
 }
 
 // decode returns a call even if its arguments are bad, so that it can be described.
