@@ -10,7 +10,12 @@ import (
 )
 
 func TestUnmarkedReasoningIsTakenBackAndThenHeld(t *testing.T) {
-	for _, turn := range [][2]string{{"Pondering it.\n", "</think>Done."}, {"analysisPondering it.\n", "assistantfinalDone."}} {
+	for _, turn := range [][2]string{
+		{"Pondering it.\n", "</think>Done."},
+		{"analysisPondering it.\n", "assistantfinalDone."},
+		{"Thinking...\nPondering it.\n", "...done thinking.\n\nDone."},
+		{"Pondering it.\n", "[BEGIN FINAL RESPONSE]\nDone.[END FINAL RESPONSE]"},
+	} {
 		opts := options(t)
 		goOn := make(chan struct{})
 		think := func(_ context.Context, _ *backend.Job, sink backend.Sink) error {

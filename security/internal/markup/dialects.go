@@ -145,6 +145,12 @@ var brackets = []struct {
 	{"[/INST]", turnEnd, ""},
 	{"[THINK]", reasoningOpen, dialectThink},
 	{"[/THINK]", reasoningClose, dialectThink},
+	// Apriel, and what llama.cpp's programs print
+	{"[BEGIN FINAL RESPONSE]", reasoningClose, dialectThink},
+	{"[END FINAL RESPONSE]", turnEnd, ""},
+	{"[Start thinking]", reasoningOpen, ""},
+	{"[End thinking]", reasoningClose, ""},
+	{"[end of text]", turnEnd, ""},
 	// Forms that servers and hosts teach a model, or write into its history
 	{"[TOOL_CALL]", blockOpen, ""},
 	{"[/TOOL_CALL]", callClose, ""},
@@ -159,6 +165,18 @@ var brackets = []struct {
 	{"[Tool call:", callOpen, dialectNarrated},
 	{"[Tool Call:", callOpen, dialectNarrated},
 	{"[tool_call:", callOpen, dialectNarrated},
+}
+
+// phrases are the markers that have no bracket. Their starts are ordinary text.
+var phrases = []struct {
+	spelling string
+	kind     kind
+}{
+	// Kimi VL
+	{"◁think▷", reasoningOpen},
+	{"◁/think▷", reasoningClose},
+	// "ollama run". Its opener, "Thinking...", is also what programs say while they work.
+	{"...done thinking.\n\n", reasoningClose},
 }
 
 // roles are the speakers of a chat template.

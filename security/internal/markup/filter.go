@@ -179,6 +179,9 @@ func (f *Filter) inText() bool {
 	if len(f.opening) == 0 && s[0] == '{' {
 		m = readBareCall(s, f.last, f.isTool)
 	}
+	if s[0] == '.' && (len(f.recent) == 0 || f.recent[len(f.recent)-1] != '\n') { // dots start a marker only at a line's start
+		m = marker{}
+	}
 	if m.kind == undecided {
 		return false
 	}

@@ -71,6 +71,10 @@ func mayStart(s string, i int) bool {
 		return true
 	case 'a':
 		return i+1 == len(s) || s[i+1] == 's'
+	case '.':
+		return i+1 == len(s) || s[i+1] == '.'
+	case "◁"[0]:
+		return i+1 == len(s) || s[i+1] == "◁"[1]
 	}
 	return false
 }
@@ -97,6 +101,16 @@ func (l *lexer) marker() marker {
 		l.cutShort = false // "assistant" is a word
 		return m
 	}
+	return l.phrase()
+}
+
+func (l *lexer) phrase() marker {
+	for _, p := range phrases {
+		if l.take(p.spelling) {
+			return marker{kind: p.kind, dialect: dialectThink}
+		}
+	}
+	l.cutShort = false
 	return marker{}
 }
 
