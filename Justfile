@@ -96,7 +96,7 @@ bench *flags:
 
 # Test against real MCP clients and model servers, and once with each coding CLI
 e2e *flags:
-    ROSTER_TOOLS=$(.ci/tools npm llama sandbox view) go test -C cmd/roster/e2e -short -count=1 -parallel 4 -timeout 20m -v "$@" ./...
+    ROSTER_TOOLS=$(.ci/tools npm sandbox view) go test -C cmd/roster/e2e -short -count=1 -parallel 4 -timeout 20m -v "$@" ./...
 
 # Also run every other test of the coding CLIs, as runners and as hosts, and the soak
 e2e-full *flags:

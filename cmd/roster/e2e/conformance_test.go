@@ -19,6 +19,7 @@ import (
 // The official scenarios that hold for any server. The others need tools with
 // given names and answers, or test HTTP itself.
 func TestConformance(t *testing.T) {
+	onlyInFull(t)
 	suites := []struct {
 		name, tool string
 		flags      []string

@@ -34,8 +34,8 @@ func TestInspectorFindsToolSchemasPortable(t *testing.T) {
 	for _, era := range []string{"legacy", "modern"} {
 		t.Run(era, func(t *testing.T) {
 			out, log := newSandbox(t).inspect([]string{"--log-level", "error"}, "--protocol-era", era, "--method", "tools/list", "--strict")
-			if tools := decodeJSON[struct{ Tools []struct{ Name string } }](t, out).Tools; len(tools) != 9 {
-				t.Errorf("the tools are %v, want nine", tools)
+			if tools := decodeJSON[struct{ Tools []struct{ Name string } }](t, out).Tools; len(tools) != 10 {
+				t.Errorf("the tools are %v, want ten", tools)
 			}
 			if log != "" { // a mere warning does not change the exit code
 				t.Errorf("Inspector reported:\n%s", log)

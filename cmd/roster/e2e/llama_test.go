@@ -20,6 +20,7 @@ var llamaAPIs = map[string]string{
 // These tests check the protocol against llama.cpp's real server. The model
 // writes gibberish, so they say nothing of the quality of answers.
 func TestLlamaServer(t *testing.T) {
+	onlyInFull(t)
 	base := startLlama(t, "", "--jinja")
 	for api, settings := range llamaAPIs {
 		t.Run(api, func(t *testing.T) {
@@ -49,6 +50,7 @@ func TestLlamaServer(t *testing.T) {
 
 // This model answers everything with the same call, which the server parses.
 func TestLlamaServerToolCalls(t *testing.T) {
+	onlyInFull(t)
 	const call = "<tool_call>\n" + `{"name": "list_dir", "arguments": {"depth": 2}}` + "\n</tool_call>"
 	base := startLlama(t, call, "--jinja")
 	for api, settings := range llamaAPIs {
@@ -70,6 +72,7 @@ func TestLlamaServerToolCalls(t *testing.T) {
 
 // Without its template engine, the server rejects a request that has tools.
 func TestLlamaServerWithoutTools(t *testing.T) {
+	onlyInFull(t)
 	base := startLlama(t, "", "--no-jinja", "--chat-template", "chatml")
 	for api, settings := range llamaAPIs {
 		r := serveLlama(t, base, llamaKey, settings).runAgent(args{"id": "gibberish", "task": "Say something."})

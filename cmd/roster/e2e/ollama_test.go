@@ -30,6 +30,7 @@ const ollamaTemplate = `TEMPLATE """{{ range .Tools }}{{ . }}
 // Ollama drops the oldest messages of a long prompt without a word, so the task
 // goes first. This model reads a file in every turn, and its tokens are bytes.
 func TestOllamaKeepsTheTask(t *testing.T) {
+	onlyInFull(t)
 	const (
 		call  = "<tool_call>\n" + `{"name": "read_file", "arguments": {"path": "log.txt"}}` + "\n</tool_call>"
 		task  = "Find-the-odd-line."
