@@ -60,6 +60,19 @@ func TestAGoodFitOfTheOtherKindIsNamed(t *testing.T) {
 	}
 }
 
+func TestASkillIsSoughtByItsTaskBeforeAnyJob(t *testing.T) {
+	c := connect(t, folderOf(t, map[string]string{
+		"skills/create-readme/SKILL.md":        markdownFile("create-readme", "Write a README file.", "Body."),
+		"skills/documentation-writer/SKILL.md": markdownFile("documentation-writer", "A project's overview, install steps and quick start.", "Body."),
+		"skills/outage/SKILL.md":               markdownFile("outage", "Incident response in production.", "Body."),
+	}))
+	for query, want := range map[string]string{"write a readme": "create-readme", "the site is down": "outage"} {
+		if out := answer[searchOutput](c, "search_skills", object{"query": query}); len(out.Results) == 0 || out.Results[0].ID != want {
+			t.Errorf("%q gave %+v, want %s", query, out, want)
+		}
+	}
+}
+
 func namedFolder(t *testing.T, name string, files map[string]string) string {
 	return writeTree(t, filepath.Join(t.TempDir(), name), files)
 }

@@ -15,10 +15,16 @@ const (
 
 func (f Fit) String() string { return [...]string{"weak", "unsure", "good"}[f] }
 
-// A standard says how much evidence each fit needs, and what fitting a job that
-// was surely meant is worth. They were chosen on the requests for tuning in
-// testdata/requests, against 14 agents and against 770.
-type standard struct{ good, unsure, job float64 }
+// A standard says how much evidence each fit needs, what fitting a job that was
+// surely meant is worth, and the most strength for a job that counts. They were
+// chosen on the requests for tuning in testdata/requests, against 14 agents,
+// about 200 and 770.
+type standard struct{ good, unsure, job, fullJob float64 }
+
+// unaskedWordEvidence is how much more a good fit by words needs for each rare
+// word of the title that was not asked for. Where a catalog lacks the trade, its
+// best match is someone in another who mentions the subject in passing.
+const unaskedWordEvidence = 0.4
 
 // jobPar is the strength for a job that counts neither for a document nor
 // against it. Below that, the query's own words are likely there by chance.
@@ -30,17 +36,19 @@ func (x *Index) fitOf(r *ranking, doc int) Fit {
 	if r.isNamed(doc) {
 		return r.nameFit
 	}
-	evidence, needs := x.strength(r.request.parsedQuery, doc), standard{good: 0.7, unsure: 0.3, job: 1.3}
-	if r.meaning.closeness != nil {
-		closeness, _ := r.meaning.of(doc)
-		evidence, needs = float64(closeness)+rareWordCloseness*evidence, standard{good: 0.55, unsure: 0.24, job: 0.8}
-	}
 	// Less is asked of a few documents, the best of which is less likely to match
 	// by chance: four fifths as much of 14 as of 750 or more.
 	allowance := min(1, 0.67+0.05*math.Log(float64(len(x.docs))))
+	evidence, needs := x.strength(r.request.parsedQuery, doc), standard{good: 0.65, unsure: 0.3, job: 0.9, fullJob: 1.3}
+	if r.meaning.closeness != nil {
+		closeness, _ := r.meaning.of(doc)
+		evidence, needs = float64(closeness)+rareWordCloseness*evidence, standard{good: 0.55, unsure: 0.24, job: 0.8, fullJob: 1}
+	} else if !r.request.isKeyword() {
+		needs.good = allowance * (needs.good + unaskedWordEvidence*x.unaskedWords(r.request, &x.docs[doc]))
+	}
 	evidence = evidence/allowance - r.request.idle
 	for _, j := range r.request.jobs {
-		evidence += needs.job * j.belief * (min(1, x.strength(j.parsedQuery, doc)/allowance) - jobPar)
+		evidence += needs.job * j.belief * (min(needs.fullJob, x.strength(j.parsedQuery, doc)/allowance) - jobPar)
 	}
 	outdone := doc != r.docs[0] && x.isNarrower(r.request, doc) // a specialist, behind a better answer
 	switch {

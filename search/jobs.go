@@ -37,11 +37,15 @@ type jobQuery struct {
 	guess
 }
 
-// newRequest leaves a lone word as it is, since that is a keyword.
+// isKeyword reports whether the query is a lone word.
+func (p *parsedQuery) isKeyword() bool {
+	return !strings.ContainsFunc(strings.TrimSpace(p.text), unicode.IsSpace)
+}
+
+// newRequest leaves a keyword as it is.
 func (x *Index) newRequest(p *parsedQuery, reading Reading, byMeaning bool) *request {
 	r := &request{parsedQuery: p, idle: reading.idle, allTerms: p.terms}
-	isKeyword := !strings.ContainsFunc(strings.TrimSpace(p.text), unicode.IsSpace)
-	if len(reading.guesses) == 0 || len(p.words) == 0 || isKeyword {
+	if len(reading.guesses) == 0 || len(p.words) == 0 || p.isKeyword() {
 		return r
 	}
 	r.book = reading.book

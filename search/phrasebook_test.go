@@ -92,6 +92,17 @@ func TestASpecialistIsNoGoodFitForAGeneralRequest(t *testing.T) {
 	}
 }
 
+func TestAMentionByAnotherTradeIsNoGoodFit(t *testing.T) {
+	const query = "build an MCP server"
+	reading := NewPhrasebook().Read(query, nil)
+	for id, want := range map[string]Fit{"mcp-developer": Good, "policy-enforcer": Unsure} {
+		c := newCorpus(append(workshop().docs, Document{ID: id, Summary: "Checks the tools of an MCP server."})...)
+		if got := c.Find(Query{Text: query, Limit: 1, Reading: reading}); c.docs[got.Hits[0].Doc].ID != id || got.Fit != want {
+			t.Errorf("got %+v, want %s with the fit %s", got, id, want)
+		}
+	}
+}
+
 func TestARequestIsReadByMeaning(t *testing.T) {
 	const query = "xyzzy plugh"
 	c, book := workshop(), NewPhrasebook()

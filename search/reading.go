@@ -14,6 +14,9 @@ type Reading struct {
 	idle    float64 // the belief that it needs no specialist
 }
 
+// WithoutJobs keeps only the belief that the request needs no specialist.
+func (r Reading) WithoutJobs() Reading { return Reading{idle: r.idle} }
+
 // A guess is a job, and the belief that it was meant. A reading's beliefs add up
 // to 1 at most.
 type guess struct {

@@ -92,6 +92,8 @@ func (b *bench) requests(m mode) {
 		b.share(what+"assistants', in five", o.assistants.firstFive, o.assistants.asked, goals[3])
 		b.fitRows(what, o, m)
 	}
+	unfit := c.askAll(readRequests("unfit"), inAll).unfit
+	b.share("unfit, "+m.name+": not `good`", unfit.asked-unfit.good, unfit.asked, atLeast(95, percent))
 	general := c.askAll(readRequests("general"), inAll).people
 	b.share("general, "+m.name+": a generalist first", general.first, general.asked, untargeted(percent))
 

@@ -59,7 +59,16 @@ func (q *question) ask(p *pool, offset, limit int) (a answer) {
 	case v.model.usable():
 		a.pending = v.missing[head]
 	}
-	query.Reading = q.library.phrasebook().Read(q.text, nearPhrase)
+	reading := q.library.phrasebook().Read(q.text, nearPhrase)
+	// A skill is named for its task, not for a job: "write a readme" is after
+	// create-readme, not a writer. So the query's own words get the first try.
+	if p.noun == "skill" {
+		query.Reading = reading.WithoutJobs()
+		if a.Result = index.Find(query); a.Fit == search.Good {
+			return a
+		}
+	}
+	query.Reading = reading
 	a.Result = index.Find(query)
 	return a
 }
