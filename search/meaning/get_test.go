@@ -290,7 +290,7 @@ func TestRemove(t *testing.T) {
 
 func TestAFillPutsNothingBackAfterRemove(t *testing.T) {
 	if runtime.GOOS == "windows" {
-		t.Skip("an open model cannot be removed there")
+		t.Skip("Windows cannot remove the lock that a fill holds")
 	}
 	m := tiny(t)
 	remove := sync.OnceFunc(func() { check(t, Remove(m.dir)) })

@@ -3,9 +3,11 @@ package meaning
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"sync"
 
@@ -77,11 +79,27 @@ func (m *Model) open() (err error) {
 	if m.opened, err = file.Stat(); err != nil {
 		return err
 	}
-	if m.mapped, err = mmap.Map(file, mmap.RDONLY, 0); err != nil {
+	if m.mapped, err = mapFile(file, m.opened.Size()); err != nil {
 		return err
 	}
 	m.file, err = parseModelFile(m.mapped)
 	return err
+}
+
+// mapFile maps a file, except on Windows, where a mapped file can be neither
+// replaced nor removed. There it is read into memory.
+func mapFile(file *os.File, size int64) (mmap.MMap, error) {
+	if runtime.GOOS != "windows" {
+		return mmap.Map(file, mmap.RDONLY, 0)
+	}
+	memory, err := mmap.MapRegion(nil, int(size), mmap.RDWR, mmap.ANON, 0)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := io.ReadFull(file, memory); err != nil {
+		return nil, errors.Join(err, memory.Unmap())
+	}
+	return memory, nil
 }
 
 func (m *Model) path() string { return filepath.Join(m.dir, modelName) }

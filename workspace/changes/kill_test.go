@@ -12,8 +12,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"roster/workspace/atomicfile"
 )
 
 // childVariable holds a job for the test binary: a verb, a store and a set, one to a line.
@@ -158,7 +156,10 @@ func TestEditsAfterAKillSurviveTheRollBack(t *testing.T) {
 	before := image(f.folder)
 	for try := 0; ; try++ {
 		f.undo(set)
-		killWhen(f.start("apply", set.dir), func() bool { return strings.HasPrefix(string(get(atomicfile.Read(f.path("d1/modified")))), "agent") })
+		killWhen(f.start("apply", set.dir), func() bool { // without opening the file, which on Windows would hold up the child
+			info, err := os.Stat(f.path("d1/modified"))
+			return err == nil && info.Size() > int64(len(numbered(9, nil)))
+		})
 		if get(f.store.Open(t.Context(), set.dir)).State() != Applied {
 			break
 		} else if try == 200 {
