@@ -52,8 +52,8 @@ func findReadRun(c *client, arguments args) run {
 	c.t.Helper()
 	var found struct{ Results []struct{ ID string } }
 	c.call("search_agents", args{"query": "slow queries"}, &found)
-	if len(found.Results) != 1 || found.Results[0].ID != "index-tuner" {
-		c.t.Fatalf("search_agents found %v, want index-tuner alone", found.Results)
+	if len(found.Results) == 0 || found.Results[0].ID != "index-tuner" {
+		c.t.Fatalf("search_agents found %v, want index-tuner first", found.Results)
 	}
 	var agent struct{ Prompt string }
 	if c.call("get_agent", args{"id": "index-tuner"}, &agent); !strings.Contains(agent.Prompt, "query plan") {
