@@ -62,7 +62,7 @@ type settingsFile struct{ inTop, fromDir string }
 func findSettings(root *Root, folders, way []string) []settingsFile {
 	var environments, others []settingsFile
 	folders = slices.Clone(folders)
-	for i := 0; i < min(len(folders), maxSettingsFolders); i++ {
+	for i := 0; i < len(folders) && i < maxSettingsFolders; i++ { // folders grows
 		entries, _ := root.ReadDir(folders[i])
 		fromDir, _ := filepath.Rel(way[0], folders[i]) // both are in root
 		for _, entry := range entries {

@@ -139,10 +139,10 @@ func (m *Manager) work(ctx context.Context, p *plan.Plan, run *life.Run) (Status
 	}
 	status, err := run.Converse(ctx, m.rules.Limits.RunTimeout, options, habits, func(ctx context.Context, sink backend.Sink) error {
 		j, err := job.Open(ctx, m.rules, m.history, p, run)
-		defer j.Close()
 		if err != nil {
 			return err
 		}
+		defer j.Close()
 		return p.Runner.Backend.Run(ctx, &j.Job, sink)
 	})
 	switch {

@@ -48,8 +48,8 @@ func seedBug(t *testing.T, b *bench) int {
 	return strings.Count(source[:opening], "\n") + 1
 }
 
-func (cli codingCLI) report(path, quote, severity, title string) model.Turn {
-	return cli.use("report_finding", model.Args{"path": path, "quote": quote, "severity": severity, "title": title, "detail": "<b>See</b> [it](1) {0}."})
+func (cli codingCLI) report(quote, severity, title string) model.Turn {
+	return cli.use("report_finding", model.Args{"path": "equals.go", "quote": quote, "severity": severity, "title": title, "detail": "<b>See</b> [it](1) {0}."})
 }
 
 // reviews scripts a bench's model: as a member it takes one list of turns, and as the checker another.
@@ -93,12 +93,12 @@ func TestPanelAcrossVendorsFindsASeededBug(t *testing.T) {
 	}
 	claude, codex := join(claudeCLI), join(codexCLI)
 	claude.reviews([]model.Turn{
-		claude.cli.report("equals.go", "if t1.text == t2.text {", "high", "Equal templates differ"),
-		claude.cli.report("equals.go", seededBug, "high", "Equal templates differ"),
+		claude.cli.report("if t1.text == t2.text {", "high", "Equal templates differ"),
+		claude.cli.report(seededBug, "high", "Equal templates differ"),
 	}, nil)
 	codex.reviews([]model.Turn{
-		codex.cli.report("equals.go", seededBug+"\n\treturn false", "high", "The shortcut is inverted"),
-		codex.cli.report("equals.go", "package uritemplate", "low", "The package is misnamed"),
+		codex.cli.report(seededBug+"\n\treturn false", "high", "The shortcut is inverted"),
+		codex.cli.report("package uritemplate", "low", "The package is misnamed"),
 	}, nil)
 	judge := func(verdict model.Args) model.Turn { return endpoint.cli.use("judge_finding", verdict) }
 	endpoint.reviews(nil, []model.Turn{
@@ -120,7 +120,7 @@ func TestEveryCLICanBeAMemberAndTheChecker(t *testing.T) {
 		line := seedBug(t, b)
 		b.cli.logIn(b)
 		b.setenv(b.cli.keyVar + "=" + b.key)
-		b.reviews([]model.Turn{b.cli.use("read_diff", model.Args{"path": "equals.go"}), b.cli.report("equals.go", seededBug, "high", "Inverted")},
+		b.reviews([]model.Turn{b.cli.use("read_diff", model.Args{"path": "equals.go"}), b.cli.report(seededBug, "high", "Inverted")},
 			[]model.Turn{b.cli.use("judge_finding", model.Args{"id": 1, "verdict": "confirmed"})})
 		review := awaitReview(b.start(""), args{"panel": []string{"reviewer"}})
 		if f := review.Findings; len(f) != 1 || f[0].Line != line || f[0].Check != "confirmed" || !b.model.Saw("[The diff ends here.]") {
@@ -139,7 +139,7 @@ func TestReviewdogAndTheSARIFSchemaAcceptAReview(t *testing.T) {
 	b := newEndpointBench(t, `kind = "openai"`)
 	seedBug(t, b)
 	for _, format := range []string{"rdjson", "sarif"} {
-		b.reviews([]model.Turn{b.cli.report("equals.go", seededBug, "high", "Inverted")}, nil)
+		b.reviews([]model.Turn{b.cli.report(seededBug, "high", "Inverted")}, nil)
 		out, err := reviewCommand(b, "--with", "code-reviewer", "--format", format).Output()
 		if err != nil {
 			t.Fatal(err)
@@ -179,7 +179,7 @@ func TestAKilledReviewKeepsItsFindings(t *testing.T) {
 			return model.Turn{Status: 503, Text: []string{"Try later."}}
 		}
 		reported = true
-		return b.cli.report("equals.go", seededBug, "high", "Inverted")
+		return b.cli.report(seededBug, "high", "Inverted")
 	})
 	cmd := reviewCommand(b, "--with", "code-reviewer")
 	if err := cmd.Start(); err != nil {

@@ -31,7 +31,7 @@ type Job struct {
 	cleanUp []func() error
 }
 
-// Open makes a run's job. The caller closes it, also after an error.
+// Open makes a run's job, which the caller closes. After an error nothing is left to close.
 func Open(ctx context.Context, rules *plan.Rules, past *history.History, p *plan.Plan, run *life.Run) (*Job, error) {
 	j := &Job{rules: rules, history: past, plan: p, run: run, setting: brief.Setting{Skills: p.Agent.Skills}}
 	j.Job = backend.Job{
@@ -48,7 +48,8 @@ func Open(ctx context.Context, rules *plan.Rules, past *history.History, p *plan
 	}
 	for _, prepare := range []func(context.Context) error{j.prepareFolder, j.prepareProgram, j.prepareCommands, j.prepareTools} {
 		if err := prepare(ctx); err != nil {
-			return j, err
+			j.Close()
+			return nil, err
 		}
 	}
 	for _, note := range brief.Notes(p, j.setting) {

@@ -40,5 +40,5 @@ func (b *Box) withNamesakes(ctx context.Context, arguments string, failure error
 	if found == nil {
 		return failure
 	}
-	return fmt.Errorf("%w. Did you mean the path %s?", failure, strings.Join(found, " or ")) //nolint:staticcheck // a question to the model
+	return fmt.Errorf("%w. Did you mean the path %s?", failure, strings.Join(found, " or "))
 }
