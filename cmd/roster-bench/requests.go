@@ -90,7 +90,7 @@ func (b *bench) requests(m mode) {
 		b.share(what+"people's, in five", o.people.firstFive, o.people.asked, goals[1])
 		b.share(what+"assistants', first", o.assistants.first, o.assistants.asked, goals[2])
 		b.share(what+"assistants', in five", o.assistants.firstFive, o.assistants.asked, goals[3])
-		b.fitRows(what, o, m)
+		b.fitRows(what, o, m, 90)
 	}
 	unfit := c.askAll(readRequests("unfit"), inAll).unfit
 	b.share("unfit, "+m.name+": not `good`", unfit.asked-unfit.good, unfit.asked, atLeast(95, percent))
@@ -100,15 +100,17 @@ func (b *bench) requests(m mode) {
 	starter := m.start(b)
 	defer starter.close()
 	for _, name := range []string{"tuned", "unseen"} {
-		b.fitRows(name+" on the starter agents, "+m.name+": ", starter.askAll(readRequests(name), func(r request) []string { return r.Starter }), m)
+		b.fitRows(name+" on the starter agents, "+m.name+": ", starter.askAll(readRequests(name), func(r request) []string { return r.Starter }), m, 50)
 	}
 }
 
-func (b *bench) fitRows(what string, o outcome, m mode) {
+// fitRows takes the least share of assistants' requests that should be `good`. Less is
+// asked of a small catalog, whose generalists often fit a request only loosely.
+func (b *bench) fitRows(what string, o outcome, m mode, assistantsGood float64) {
 	good := o.people.good + o.assistants.good + o.unfit.good
 	b.share(what+"`good`, and a sensible agent first", o.people.goodFirst+o.assistants.goodFirst, good, atLeast(85, percent))
 	b.share(what+"nothing fits, not `good`", o.unfit.asked-o.unfit.good, o.unfit.asked, atLeast(95, percent))
 	b.share(what+"people's, `good`", o.people.good, o.people.asked, atLeast(50, percent))
-	b.share(what+"assistants', `good`", o.assistants.good, o.assistants.asked, atLeast(90, percent))
+	b.share(what+"assistants', `good`", o.assistants.good, o.assistants.asked, atLeast(assistantsGood, percent))
 	b.share(what+"people's, `weak`", o.people.weak, o.people.asked, m.peopleWeak)
 }

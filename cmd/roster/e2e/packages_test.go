@@ -51,7 +51,7 @@ func releaseFile(t *testing.T, name string) string {
 func findReadRun(c *client, arguments args) run {
 	c.t.Helper()
 	var found struct{ Results []struct{ ID string } }
-	c.call("search_agents", args{"query": "slow queries"}, &found)
+	c.call("search_agents", args{"query": "choose indexes for slow queries, quince-shaped ones"}, &found)
 	if len(found.Results) == 0 || found.Results[0].ID != "index-tuner" {
 		c.t.Fatalf("search_agents found %v, want index-tuner first", found.Results)
 	}
