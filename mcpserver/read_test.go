@@ -194,7 +194,7 @@ func TestWhatIsSoundIsServedBesideWhatIsBroken(t *testing.T) {
 		t.Errorf("%d agents are served, want 3", out.Total)
 	}
 	requireParts(t, c.call("list_catalog", nil).text(), "skills.json", missing)
-	requireParts(t, c.log.String(), "skills.json", missing)
+	requireParts(t, c.log.String(), "skills.json", "gone: the catalog folder does not exist")
 	c.refused("search_skills", object{"query": "zone"}, "skills.json")
 	c.refused("get_skill", object{"id": "dns-review"}, "skills.json")
 

@@ -29,6 +29,8 @@ var (
 	ErrLinkLoop   = errors.New("the symbolic links form a loop")
 	ErrNotRegular = errors.New("not a regular file")
 	ErrTooLarge   = errors.New("too large")
+
+	errNotFolder = errors.New("not a directory") // ENOTDIR would count as a missing path on Windows
 )
 
 // A Root is an open folder to which reads are confined. Names are relative to
@@ -51,7 +53,7 @@ func Open(dir string) (*Root, error) {
 	}
 	// Opening a pipe would block, so look first.
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return nil, &fs.PathError{Op: "open", Path: dir, Err: syscall.ENOTDIR}
+		return nil, &fs.PathError{Op: "open", Path: dir, Err: errNotFolder}
 	}
 	folder, err := openFolder(dir)
 	if err != nil {

@@ -24,7 +24,7 @@ func TestPipesAndSocketsAreRefusedWithoutBlocking(t *testing.T) {
 		if _, err := root.ReadDir(name); err == nil {
 			t.Errorf("ReadDir(%s) succeeded", name)
 		}
-		if _, err := Open(name); !errors.Is(err, syscall.ENOTDIR) {
+		if _, err := Open(name); !errors.Is(err, errNotFolder) {
 			t.Errorf("Open(%s): %v", name, err)
 		}
 	}

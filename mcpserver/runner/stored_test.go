@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -67,6 +68,9 @@ var (
 // openSample returns a manager on the runs that were stored in format 1, and the
 // id of the one whose title starts so.
 func openSample(t *testing.T, opts Options, title string) (*Manager, string) {
+	if title == "killed" && runtime.GOOS == "windows" {
+		t.Skip("the sample's snapshot has mode bits, and Windows has none")
+	}
 	folder, _ := json.Marshal(strings.ReplaceAll(opts.WorkDir, `\`, `\\`))
 	sample := readTree(t, "testdata/format1")
 	for path, text := range sample {

@@ -54,7 +54,7 @@ func (in *moveInput) run(ctx context.Context, b *Box) (string, error) {
 		return "", err
 	}
 	return b.clean(fmt.Sprintf("Moved %s to %s.", from.name, to.name)), b.change(ctx, func(root *os.Root) error {
-		if err := root.MkdirAll(path.Dir(to.rel), 0o777); err != nil {
+		if err := makeFolderFor(root, to.rel); err != nil {
 			return err
 		}
 		err := root.Rename(from.rel, to.rel)

@@ -85,7 +85,7 @@ func (b *Box) save(ctx context.Context, f textFile, content string, seen bool) e
 		b.marked.Store(true)
 	}
 	return b.change(ctx, func(root *os.Root) error {
-		if err := root.MkdirAll(path.Dir(f.rel), 0o777); err != nil {
+		if err := makeFolderFor(root, f.rel); err != nil {
 			return err
 		}
 		draft, err := atomicfile.Prepare(root, f.rel, 0o666, atomicfile.Bytes([]byte(content)))
@@ -107,6 +107,13 @@ func (b *Box) change(ctx context.Context, step func(*os.Root) error) error {
 	}
 	defer root.Close()
 	return b.commit(ctx, func() error { return step(root) })
+}
+
+func makeFolderFor(root *os.Root, file string) error {
+	if err := root.MkdirAll(path.Dir(file), 0o777); err != nil {
+		return fmt.Errorf("the folder for %s cannot be made: %w", file, errors.Unwrap(err))
+	}
+	return nil
 }
 
 // redactionWarning tells the model, while it can still mend them, of the changes
