@@ -58,6 +58,8 @@ func TestLimitsThatCannotBeReadSkipTheAgent(t *testing.T) {
 		strings.Repeat("Some rights reserved.\n", 99) + "---\nguarded: true\n---\n": "guarded is set outside the front matter",
 		"--- name: a description: About a. tools: Read ---\nBody.":                  "run together on one line",
 		"---\n\n## name: a description: About a. guarded: true\n\nBody.":            "run together on one line",
+		"| name | description | tools |\n|---|---|---|\n| a | A. | Read |\n\nBody.": "have become a table",
+		"name\ta\r\ndescription\tAbout a.\r\nguarded\ttrue\r\nBody.":                "have become a table",
 		"# A\n\nguarded: true\n\nBody.":                                             "guarded is set outside the front matter",
 		"  ---\n  name: a\n  tools: Read\n  ---\n  Body.":                           "never closed",
 		"---\nname: a\npermission:\nedit: deny\n---\nBody.":                         `the rules at "edit" cannot be read`,
@@ -74,6 +76,7 @@ func TestLimitsThatCannotBeReadSkipTheAgent(t *testing.T) {
 func TestAPromptsOwnTextSetsNoLimit(t *testing.T) {
 	for _, text := range []string{
 		"You are a builder.\n\nTools: a hammer\n\nsteps:\n- one\n",
+		"You are a builder.\n\n| Tools | Description |\n|---|---|\n| hammer | For nails |\n",
 		"You are a CI expert.\n```yaml\nname: CI\npermissions:\n  contents: read\n```\n",
 		"---\nname: a\n---\nTools: use them all.\n",
 		"---\nname: a\n---\n```yaml\nname: b\ndescription: c\ntools: Read\n```\n",

@@ -65,7 +65,24 @@ func (doc *Document) gatherStrays(text []byte) {
 	if i := slices.IndexFunc(lines[:min(len(lines), maxPreamble)], joinedFields.MatchString); i >= 0 {
 		doubt = problem.At(above+i+1, "its fields have run together on one line, so the agent's limits are unknown", putItFirst)
 	}
+	if hasTableOfLimits(lines) {
+		doubt = problem.At(above+1, "its fields have become a table, so the agent's limits are unknown", putItFirst)
+	}
 	doc.Err = doubt
+}
+
+// hasTableOfLimits recognizes front matter that was copied from a page on which
+// it is rendered, as GitHub does: with bars or tabs between the cells.
+func hasTableOfLimits(lines []string) bool {
+	var cells []string
+	for _, line := range lines[:min(len(lines), maxPreamble)] {
+		if strings.ContainsAny(line, "|\t") {
+			for cell := range strings.SplitSeq(strings.ReplaceAll(line, "\t", "|"), "|") {
+				cells = append(cells, strings.Trim(cell, " *`\r\n"))
+			}
+		}
+	}
+	return slices.Contains(cells, "description") && slices.ContainsFunc(cells, isPlainLimit)
 }
 
 // addToHeader pads the header, so that each field keeps its line number.
