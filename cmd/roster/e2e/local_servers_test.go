@@ -19,7 +19,7 @@ func startLlamaWith(t *testing.T, flags ...string) string {
 	program, address := tool(t, "llama/bin/llama-server"), freeAddress(t)
 	host, port, _ := net.SplitHostPort(address)
 	newSandbox(t).startServer("http://"+address+"/health", program,
-		append(flags, "--offline", "--host", host, "--port", port, "--threads", "1", "--seed", "1")...)
+		append(flags, "--offline", "--host", host, "--port", port, "--seed", "1")...)
 	return "http://" + address + "/v1"
 }
 
@@ -30,7 +30,7 @@ func startOllama(t *testing.T, file string, settings ...string) string {
 	s := newSandbox(t)
 	s.setenv("OLLAMA_HOST="+address, "OLLAMA_NO_CLOUD=1")
 	s.startServer("http://"+address+"/api/version", program, "serve")
-	modelfile := fmt.Sprintf("FROM %s\nPARAMETER num_thread 1\nPARAMETER seed 1\n%s\n", file, strings.Join(settings, "\n"))
+	modelfile := fmt.Sprintf("FROM %s\nPARAMETER seed 1\n%s\n", file, strings.Join(settings, "\n"))
 	s.run(program, "create", localModel, "--file", s.write("Modelfile", modelfile))
 	return "http://" + address + "/v1"
 }

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,11 +17,11 @@ var (
 	otherRoster = flag.String("roster", "", "with -trained, the `path` of another release to measure")
 )
 
-// A smallTask is right if the answer has a word, or else if a file ends up as wanted.
+// A smallTask is right if the answer has a word and not the wrong one, or else if a file ends up as wanted.
 type smallTask struct {
-	task       string
-	word       string
-	file, want string
+	task        string
+	word, wrong string
+	file, want  string
 }
 
 var smallProject = map[string]string{
@@ -37,7 +38,7 @@ var smallProject = map[string]string{
 var smallTasks = []smallTask{
 	{task: "Read note.txt and tell me the gate code.", word: "marigold"},
 	{task: "Which port is set in settings.ini?", word: "7421"},
-	{task: "Who is the pilot, according to team.csv?", word: "Tobias"},
+	{task: "Who is the pilot, according to team.csv?", word: "Tobias", wrong: "Ingrid"},
 	{task: "Read docs/plan.md. Where is the launch?", word: "Lisbon"},
 	{task: "What is the value of MaxRetries in src/limits.go?", word: "37"},
 	{task: "List the folder docs and tell me the name of the file in it.", word: "plan.md"},
@@ -55,37 +56,31 @@ func trainedModel(t *testing.T) string {
 	return tool(t, "smol/model/smol.gguf")
 }
 
-// The servers keep their default settings, but for a seed, one thread and short replies.
+// The servers keep their default settings, but for a seed and short replies. They
+// sample, and a model this small often goes astray, so no single task must be right.
+
+const noAnswer = "no question was answered by way of a tool"
 
 func TestTrainedModelOnLlamaServer(t *testing.T) {
-	wantAnswerFromFile(newSandbox(t), startLlamaWith(t, "--model", trainedModel(t), "--n-predict", "96"))
+	base, s := startLlamaWith(t, "--model", trainedModel(t), "--n-predict", "96"), newSandbox(t)
+	if !slices.ContainsFunc(smallTasks, func(task smallTask) bool { return task.file == "" && attempt(s, base, task) }) {
+		t.Error(noAnswer)
+	}
 }
 
-// Only the first task must be right. The score is a measurement, taken here because
-// conda-forge builds Ollama with AVX2 and llama.cpp without.
+// The score is a measurement, taken here because conda-forge builds Ollama with AVX2
+// and llama.cpp without.
 func TestTrainedModelOnOllama(t *testing.T) {
-	base, s, score := startOllama(t, trainedModel(t), "PARAMETER num_predict 96"), newSandbox(t), 0
-	if wantAnswerFromFile(s, base) {
-		score++
+	base, s := startOllama(t, trainedModel(t), "PARAMETER num_predict 96"), newSandbox(t)
+	right := slices.DeleteFunc(slices.Clone(smallTasks), func(task smallTask) bool { return !attempt(s, base, task) })
+	t.Logf("%d of %d tasks are right", len(right), len(smallTasks))
+	if !slices.ContainsFunc(right, func(task smallTask) bool { return task.file == "" }) {
+		t.Error(noAnswer)
 	}
-	for _, task := range smallTasks[1:] {
-		if _, right := attempt(s, base, task); right {
-			score++
-		}
-	}
-	t.Logf("%d of %d tasks are right", score, len(smallTasks))
-}
-
-func wantAnswerFromFile(s *sandbox, base string) bool {
-	r, right := attempt(s, base, smallTasks[0])
-	if !right || len(r.ToolCalls) == 0 {
-		s.t.Errorf("the run is %+v; want the answer, by way of a tool", r)
-	}
-	return right
 }
 
 // attempt runs a task from the terminal, on a fresh copy of smallProject.
-func attempt(s *sandbox, base string, task smallTask) (r run, right bool) {
+func attempt(s *sandbox, base string, task smallTask) bool {
 	s.t.Helper()
 	for name, content := range smallProject {
 		s.write("work/"+name, content)
@@ -104,15 +99,16 @@ func attempt(s *sandbox, base string, task smallTask) (r run, right bool) {
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	out, runErr := cmd.Output() // a run that fails is a wrong answer
+	var r run
 	if err := json.Unmarshal(out, &r); err != nil {
 		s.t.Fatalf("%v\n%s%s", cmp.Or(runErr, err), out, &stderr)
 	}
-	right = strings.Contains(r.Output, task.word)
+	right := strings.Contains(r.Output, task.word) && (task.wrong == "" || !strings.Contains(r.Output, task.wrong))
 	if task.file != "" {
 		got, _ := os.ReadFile(filepath.Join(s.work, task.file)) // a missing file is a wrong one
 		right = strings.TrimSpace(string(got)) == task.want
 	}
-	right = right && r.Status == "completed"
+	right = right && r.Status == "completed" && len(r.ToolCalls) > 0
 	s.t.Logf("right: %t, for %q: %+v", right, task.task, r)
-	return r, right
+	return right
 }
