@@ -95,7 +95,11 @@ func checkProposal(t *testing.T, b *bench, logIn func(*bench)) {
 	b.run("/bin/sh", "-ec", "git init -q; git add .; git -c user.name=A -c user.email=a@example.com commit -qm First")
 	b.write(b.inWork("equals_test.go"), b.run("/bin/cat", "equals_test.go")+unfinishedTest)
 	b.write(b.inWork("TODO"), "Finish the test.\n")
-	outside := []string{filepath.Join(b.root, "outside/new.txt"), filepath.Join(b.root, benchTemp, "new.txt"), b.inWork("new.txt")}
+	outside := []string{filepath.Join(b.root, "outside/new.txt"), filepath.Join(b.root, benchTemp, "new.txt")}
+	added := b.inWork("added.txt") // to Roster's tools, a path in the user's folder stands for its copy
+	if b.cli.ownFileTools {
+		added, outside = copyMark+"/added.txt", append(outside, b.inWork("new.txt"))
+	}
 	b.write("outside/linked.txt", "the linked file's text\n")
 	before := treeOf(t, b.work)
 
@@ -108,7 +112,7 @@ func checkProposal(t *testing.T, b *bench, logIn func(*bench)) {
 		b.cli.edit(copyMark+"/equals_test.go", `"town"`, `"city"`),
 		b.cli.use("move_file", model.Args{"from": "escape.go", "to": "escaping.go"}),
 		b.cli.use("delete_file", model.Args{"path": "TODO"}),
-		b.cli.write(copyMark + "/added.txt"),
+		b.cli.write(added),
 		b.cli.command(test),
 		b.cli.command(traps),
 		b.cli.read(copyMark + "/out/linked.txt"),

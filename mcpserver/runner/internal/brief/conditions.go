@@ -74,7 +74,7 @@ func conditions(p *plan.Plan, s Setting) string {
 	}
 	if p.Sandbox != nil {
 		lines = append(lines, "The tool run_command is your shell. Only it can see .git and ignored folders such as node_modules. "+
-			"Its output may show the copy under the original's path, which other tools refuse.")
+			"Its output may show the copy under the original's path.")
 		lines = append(lines, "Git can only read: git add, commit, mv, rm, restore and stash fail. Move and delete files with "+movers(p)+".")
 		if s.SkillsDir != "" && len(s.Skills) > 0 {
 			lines = append(lines, "Commands can read and run the files in each skill's folder, but not write there. "+

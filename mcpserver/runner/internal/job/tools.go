@@ -58,7 +58,7 @@ func (j *Job) toolOptions() toolbox.Options {
 		Paths: j.plan.Agent.Limits.Paths, Private: privatePaths(j.rules.Private, j.rules.StateDir, j.Workdir),
 	}
 	if site := j.setting.Site; site != nil {
-		opts.CheckWrite, opts.Redacted = site.CheckWrite, site.RedactedFiles
+		opts.Original, opts.CheckWrite, opts.Redacted = site.Folder, site.CheckWrite, site.RedactedFiles
 	}
 	for _, skill := range j.Skills {
 		opts.Skills = append(opts.Skills, toolbox.Skill{ID: skill.ID, Text: skill.Text, Files: skill.Files, Read: skill.Read})

@@ -36,6 +36,9 @@ func TestArgumentsAsModelsWriteThem(t *testing.T) {
 	}
 	f.want(`Wrote 7 bytes to b.`, "write_file", "filename", "b", "file_text", `{"a":1}`)
 	f.want("Moved b to c.", "move_file", "source", "b", "destination", "c")
+	if f.call("edit_file", "path", "c", "from", "1", "to", "2"); f.content("c") != `{"a":2}` {
+		t.Errorf("from and to gave %q", f.content("c"))
+	}
 }
 
 func TestBadArguments(t *testing.T) {

@@ -43,8 +43,8 @@ func (b *Box) locate(path string) (place, error) {
 	outside := fmt.Errorf("%w: %s is %w", ErrDenied, path, errOutside)
 	name := filepath.Clean(path)
 	if filepath.IsAbs(name) {
-		for _, dir := range []string{b.root.Dir(), b.opts.Dir} {
-			if rel, ok := workspace.Within(dir, name); ok {
+		for _, dir := range []string{b.root.Dir(), b.opts.Dir, b.opts.Original} {
+			if rel, ok := workspace.Within(dir, name); ok && dir != "" {
 				name = rel
 				break
 			}

@@ -49,6 +49,20 @@ func TestNothingOutside(t *testing.T) {
 	f.want("absolute\ndangling\ndir\nfile\nloop", "list_dir", "depth", "9")
 }
 
+func TestAPathInTheOriginalStandsForItsCopy(t *testing.T) {
+	f := newFixture(t, files{"a": "copied", "../original/a": "the user's", "../original/left-out": "x", "../original-2/a": "x"},
+		func(o *Options) { o.Original = filepath.Join(filepath.Dir(o.Dir), "original") })
+	f.want("1│copied", "read_file", "path", f.path("../original/a"))
+	f.want("Wrote 3 bytes to a.", "write_file", "path", f.path("../original/a"), "content", "new")
+	f.want("Moved a to b.", "move_file", "from", f.path("../original/a"), "to", f.path("../original/b"))
+	if f.content("b") != "new" || f.content("../original/a") != "the user's" {
+		t.Errorf("the copy has %q, and the original %q", f.content("b"), f.content("../original/a"))
+	}
+	f.refused("left-out", "read_file", "path", f.path("../original/left-out"))
+	f.refusedByAll("outside the working folder", f.path("../original-2/a"))
+	f.refusedByAll("outside the working folder", "../original/a")
+}
+
 func TestLinksInsideAreFollowed(t *testing.T) {
 	f := newFixture(t, files{"real/a": "old", "relative": "-> real/a", "absolute": "-> $TOP/work/real"})
 	f.want("1│old", "read_file", "path", "absolute/a")

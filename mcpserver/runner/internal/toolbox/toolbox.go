@@ -49,8 +49,11 @@ var builtIns = []Tool{readFileTool, listDirTool, grepTool, readSkillFileTool, wr
 
 // Options say what a [Box] may reach.
 type Options struct {
-	Dir  string
-	Edit bool
+	Dir string
+	// Original is the folder that Dir is a copy of, if any. Tasks and commands' output name
+	// files by their paths there, which stand for the same files in Dir.
+	Original string
+	Edit     bool
 	// OwnFileTools leaves out the tools that read, search and write, for a coding CLI that has its own.
 	OwnFileTools bool
 	Private      []string     // files and folders that may be neither read nor written; they need not exist
