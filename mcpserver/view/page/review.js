@@ -116,12 +116,19 @@ function memberRow({ agent, runner, why, reported, status }) {
   );
 }
 
+/**
+ * Whether a review that has ended may have missed something.
+ * @param {Run} run
+ */
+function isIncomplete({ members = [], unseen_files }) {
+  return Boolean(unseen_files) || members.some((member) => member.status !== "completed" || member.refused_reports);
+}
+
 /** @param {Run} run */
-function tally({ status, members = [], findings = [], rejected = [], unseen_files }) {
+function tally(run) {
+  const { status, findings = [], rejected = [] } = run;
   if (status === "running") return findings.length > 0 ? `${count(findings.length, "finding")} so far` : "";
   if (findings.length > 0) return count(findings.length, "finding");
-  if (unseen_files || members.some((member) => member.status !== "completed" || member.refused_reports)) {
-    return "The review is incomplete, and the change is not cleared";
-  }
+  if (isIncomplete(run)) return "The review is incomplete, and the change is not cleared";
   return rejected.length > 0 ? "No finding stands" : "No member reported a finding";
 }

@@ -100,7 +100,8 @@ class RunView {
     const running = run.status === "running";
     refill(this.#title, run.agent, () => [run.members ? "Review by a panel" : run.agent]);
     refill(this.#facts, describe(run), () => [describe(run)]);
-    refill(this.#status, run.status, () => [badge(run.status)]);
+    const status = run.status === "completed" && isIncomplete(run) ? "incomplete" : run.status;
+    refill(this.#status, status, () => [badge(status)]);
     if (running) fill(this.#clock, elapsed(this.started));
     this.#cancel.hidden = !running;
     const notes = run.notes.filter((note) => !note.startsWith("changes has only the first ")); // the view lists them all

@@ -189,6 +189,7 @@ describe("with --allow-edit", () => {
     view = await host.open("Review by a panel", {});
     for (const text of ["sql-expert@openai did not finish", "Ask to fix", `Title ${MARKUP}`]) await see(view, text);
     assert.equal(await view.locator(".finding .answer").first().textContent(), MARKUP);
+    assert.equal(await view.locator(".badge").first().textContent(), "incomplete");
     await assertNothingRan(view);
     await screenshot(view, "review-incomplete");
   });
