@@ -46,7 +46,7 @@ var labels = []label{
 	{"token key", gradeKey, endPart},
 	{"auth pat jwt psk creds cookie dsn webhook_url database_url auth_sock", gradeKey, lastPart},
 	{"sql crypt hmac securestring", gradeHint, anywhere},
-	{"login logon signin connect identified authenticat authoriz unlock bind echo smtp ldap ftp redis mongo jdbc wifi salt community", gradeHint, startPart},
+	{"login logon signin connect identified authenticat authoriz unlock bind echo smtp ldap ftp redis mongo jdbc sequelize wifi salt community", gradeHint, startPart},
 	{"user admin root", gradeAccount, startPart},
 	{"-p -a -u -w -k", gradeFlag, startName},
 }

@@ -57,13 +57,18 @@ func (s *scan) label(l *label, at, end int) {
 		return
 	}
 	s.element(at, to, g == gradePassword)
-	if g == gradePassword && strings.HasPrefix(name, "-") && !strings.HasPrefix(name, "--no-") && !strings.HasPrefix(name, "--ask-") {
+	if g == gradePassword && takesPassword(name) {
 		if start := s.gap(to); start > to {
 			s.namedFlag(from, start, false)
 		} else if strings.HasPrefix(text[to:], "=") {
 			s.namedFlag(from, to+1, true)
 		}
 	}
+}
+
+// takesPassword reports whether a password's name is a flag that is given one.
+func takesPassword(name string) bool {
+	return strings.HasPrefix(name, "-") && !strings.HasPrefix(name, "--no-") && !strings.HasPrefix(name, "--ask-")
 }
 
 func amidRandomText(text string, at int) bool {

@@ -21,7 +21,7 @@ var generatedPlaces = []string{
 	"Server=db;Uid=app;Pwd=§;Encrypt=true", "user,password\nbob,§\n", "| Password | `§` |", "**Password:** §", "The password is §.",
 	"Password:\n\n```\n§\n```", `{"name":"DB_PASSWORD","type":"SecureString","value":"§"}`, `{\"secret\": [\"§\"]}`, `PASSWORD\n§\nnext`,
 	"requirepass §", "AUTH §", "7z a -p§ a.7z", "The API key is §", "https://§@git.example.org/a.git", "password=§&user=bob",
-	`page.fill("#password", "§")`, `#define WIFI_PSK "§"`, `$pass = '§';`,
+	`page.fill("#password", "§")`, `#define WIFI_PSK "§"`, `$pass = '§';`, `new Sequelize("shop", "app", "§")`,
 }
 
 func TestGeneratedValuesAfterALabel(t *testing.T) {

@@ -17,11 +17,13 @@ const maxLearned = 1000
 
 var (
 	settingsKinds = wordSet("env envrc ini cfg conf cnf config properties toml yaml yml json jsonc json5 xml plist tfvars hcl secrets " +
-		"credentials vars npmrc yarnrc pypirc netrc pgpass htpasswd s3cfg dockerfile containerfile")
+		"credentials passwords vars setenv npmrc yarnrc pypirc netrc pgpass htpasswd s3cfg dockerfile containerfile")
 	// settingsCode names source files that hold settings, as in wp-config.php.
 	settingsCode = wordSet("settings config secrets credentials")
 	// settingsEndings count only as a name's extension.
 	settingsEndings = wordSet(".tf .tfstate .service .flaskenv .xcconfig .kubeconfig .ovpn .prefs")
+	// settingsFolders end the names of folders whose files without an extension are settings, as in group_vars/all.
+	settingsFolders = wordSet("vars secrets config conf env inventory")
 	// notSettings are parts of the paths of schemas and translations.
 	notSettings = wordSet("schema openapi swagger locale locales lang langs i18n l10n translations")
 	// seldomSettings are parts of the paths of manifests and translations, and of
@@ -55,7 +57,9 @@ func IsSettingsFile(name string) bool {
 		stem, folder := parts[max(0, len(parts)-2)], path.Base(path.Dir(name))
 		return settingsCode.has(stem) && parts[0] != "test" || hasWord("settings config", folder) && hasWord(".py .php .rb .exs", path.Ext(name))
 	}
-	return settingsKinds.has(parts[0]) && path.Ext(name) != ".md" || settingsKinds.has(parts[len(parts)-1]) || isKeyFile(name)
+	ext, last := path.Ext(name), len(parts)-1
+	return settingsKinds.has(parts[0]) && ext != ".md" || settingsKinds.has(parts[last]) || isKeyFile(name) ||
+		hasWord(".sh .bat .ps1 .txt", ext) && settingsKinds.has(parts[max(0, last-1)]) || ext == "" && settingsFolders.has(finalPart(path.Dir(name)))
 }
 
 func nameParts(name string) []string {
@@ -73,14 +77,22 @@ func isKeyFile(name string) bool {
 }
 
 // settingPattern matches a name, what links it to a value, and the value in
-// double quotes, in single quotes or in none.
+// double quotes, in single quotes, in backticks or in none.
 var settingPattern = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		second = `["']?,?\s*["']?(?i:value|default)["']?\s*[:=][ \t]*|</(?:name|key)>\s*<(?:value|string)>|"\s*\{[^{}]*?\bdefault\s*=[ \t]*`
-		first  = `["'\]]*[ \t]*(?::[ \t]*(?:[|>][-+]?[ \t]*)?\n[ \t]+|:(?:[ \t]+(?:&[\w-]+|!!str))+[ \t]+|(?:=>|[:?]?=|:)[ \t]*)|["']?>\s*|["'],[ \t]*|[ \t]+`
-		value  = `"(?:""\n?)?((?:[^"\\\n]|\\.)*)"|'(?:'{2}\n?)?([^'\n]*)'|([^\s"'][^\n]*)`
+		down   = `(?:[ \t]*(?:#.*)?\n)+[ \t]+` // to an indented line, past comments
+		second = `["']?,?(?:` + down + `|\s*)["']?(?i:value|default)["']?\s*[:=][ \t]*|(?:</(?:name|key)|"[^<>]*)>\s*<(?:value|string)>|"\s*\{[^{}]*?\bdefault\s*=[ \t]*`
+		inCode = `:[ \t]*\w*(?i:str|string) = |["'\])]*(?: \|\| | \?[?:] | or )` // after a type, or as a fallback
+		first  = `["'\]]*[ \t]*(?::(?:[ \t]*[|>][-+]?)?` + down + `|:(?:[ \t]+(?:&[\w-]+|!!str))+[ \t]+|(?:=>|[:?]?=|:)[ \t]*)|["']?>\s*|["'],[ \t]*|[ \t]+`
+		value  = `"(?:""\n?)?((?:[^"\\\n]|\\.)*)"|'(?:'{2}\n?)?([^'\n]*)'|\x60([^\x60\s]*)\x60|([^\s"'][^\n]*)`
 	)
-	return regexp.MustCompile(`^([\w.-]+)(` + second + `|` + first + `)(?:` + value + `)`)
+	return regexp.MustCompile(`^([\w.-]+)(` + second + `|` + inCode + `|` + first + `)(?:` + value + `)`)
+})
+
+// valueEndPattern matches what follows an unquoted value on its line: a comment
+// in any syntax, a separator, a continuation or the next assignment.
+var valueEndPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[;,]?(?:\s+(?:[#;\\]|//|&&|(?:export )?[\w.]+=)|\s*$)`)
 })
 
 // A setting is a literal value and the text before it, from its name on.
@@ -99,16 +111,26 @@ func settingsIn(text string, code bool) (found []setting) {
 		if m == nil {
 			continue
 		}
-		link, value := m[2], m[3]+m[4]
+		link, value := m[2], m[3]+m[4]+m[5]
 		lead := name + link
 		before := text[max(0, start-maxName):start]
-		before = strings.Trim(before[strings.LastIndexByte(before, '\n')+1:], " \t-#;\"'")
+		before = strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:])
+		comment, spaced := strings.IndexAny(before, "#;") == 0, strings.TrimSpace(link) == ""
+		before = strings.Trim(before, " \t-#;\"'")
 		first := before == "" || strings.Contains(link, "\n") || hasWord("export set ENV ARG", before)
-		switch bare := m[5]; {
+		switch bare := m[6]; {
+		case gradeName(name) == gradePassword && takesPassword(name) && strings.Trim(link, " \t\"',") == "":
+			value += bare[:strings.IndexAny(bare+" ", " \t\"',]")]
+			if comment || bare != "" && (code || !spaced) || strings.HasPrefix(value, "-") || hasWord(standIns, value) {
+				continue // the flag is only named
+			}
+			lead = m[0][:len(lead)+strings.Index(m[0][len(lead):], value)]
 		case strings.HasSuffix(strings.TrimSpace(link), ",") && (!strings.HasSuffix(before, "(") || lower.count(name) > 0):
 			continue // a list of names, and not define("DB_PASSWORD", V)
 		case strings.Contains(link, "\n") && (strings.Contains(bare+" ", ": ") || strings.HasPrefix(bare, "- ") || strings.HasPrefix(text[start+len(m[0]):], ":")):
 			continue // the next setting, or a list
+		case spaced && m[5] != "":
+			continue // a field's tag in Go, or a name in prose
 		case bare == "":
 			lead = m[0][:len(m[0])-len(value)-1]
 		case strings.HasSuffix(before, "${") && strings.HasPrefix(link, ":"): // a variable's default, as in ${NAME:-V}
@@ -118,24 +140,25 @@ func settingsIn(text string, code bool) (found []setting) {
 			given := strings.TrimPrefix(bare, "-")
 			lead += bare[:len(bare)-len(given)]
 			value, _, _ = strings.Cut(given, "}")
-		case strings.Contains(link, ">") && !strings.ContainsAny(link, ":="):
+		case strings.Contains(link, ">") && !strings.ContainsAny(link, ":="), strings.Contains(link, "<value>"):
 			if content, _, closed := strings.Cut(bare, "<"); !code && (closed || strings.Contains(link, "\n")) {
 				value = content
 			}
-		case code, strings.HasSuffix(link, ":"):
+		case code, strings.HasSuffix(link, ":"), strings.HasSuffix(link, " or "), strings.HasSuffix(link, "|| "):
 			continue
 		case start > 0 && quote.has(text[start-1]) && link == "=": // all of NAME=value is in quotes
 			value, _, _ = strings.Cut(bare, text[start-1:start])
 		case quote.has(link[0]) && strings.Contains(link, ":") && !strings.Contains(link, "value"): // in JSON, a number or a constant
 			value = bare[:alnum.skip(bare, 0)]
 		case first:
-			if value, _, _ = strings.Cut(bare, " #"); strings.TrimSpace(link) == "" && strings.Contains(strings.TrimSpace(value), " ") {
-				continue // a sentence
+			value = bare[:valueEndPattern().FindStringIndex(bare)[0]]
+			if words := strings.Contains(value, " "); spaced && (words || comment) || comment && words && !strings.Contains(link, "=") {
+				continue // a sentence, or a heading such as "# JWT settings"
 			}
 		case strings.Contains(link, "=") || strings.HasSuffix(before, "{") || strings.HasSuffix(before, ",") && strings.Contains(link, ":"):
-			value = bare[:strings.IndexAny(bare+" ", " \t\"',;&}")]
+			value = bare[:strings.IndexAny(bare+" ", " \t\"',;&}]")]
 		}
-		found = append(found, setting{name, lead, strings.TrimSpace(value)})
+		found = append(found, setting{name, lead, strings.Trim(value, " \t\n“”‘’")})
 	}
 	return found
 }
@@ -148,7 +171,7 @@ var accountWords = wordSet("user username db database dbname image")
 func holdsValue(name string) bool {
 	g := gradeName(name)
 	return (g >= gradeKey || g == gradeSecret && !aboutWords.has(finalPart(name))) &&
-		!hasWord("key Key keys PWD", name) && !strings.HasPrefix(name, "existing")
+		!hasWord("key Key keys PWD", strings.TrimRight(name, "0123456789")) && !strings.HasPrefix(name, "existing")
 }
 
 var referencePattern = sync.OnceValue(func() *regexp.Regexp {

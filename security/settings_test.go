@@ -23,6 +23,13 @@ var settingsPlaces = [][2]string{
 	{"shop.service", "Environment=\"DB_PASSWORD=§\"\n"}, {".flaskenv", "SECRET_KEY=§\n"}, {"services/messages/config.yml", "password: §\n"},
 	{"a.toml", `password = """§"""`}, {"a.toml", "password = '''§'''"}, {"a.yml", "password: &db §\n"}, {"a.yml", "password: !!str §\n"},
 	{"compose.yaml", "PGPASSWORD: ${DB_PASSWORD:-§}\n"}, {"application.yml", "password: ${DB_PASSWORD:§}\n"},
+	{"my.cnf", "password = § ; main\n"}, {".env", "DB_PASSWORD=§\t# main\n"}, {"app.conf", "password: § // main\n"}, {"app.conf", "ssl_password §;\n"},
+	{"Dockerfile", "ENV DB_PASSWORD=§ \\\n  A=1\n"}, {"Dockerfile", "ENV DB_PASSWORD=§ A=1\n"}, {"set-env.sh", "export DB_PASSWORD=§; export A=1\n"},
+	{".env", "DB_PASSWORD=`§`\n"}, {"a.yml", "# password: §\n"}, {"a.yml", "env: [DB_PASSWORD=§]\n"}, {"a.yml", "password: # main\n\n  §\n"},
+	{"a.yml", "- name: DB_PASSWORD\n  # main\n  value: §\n"}, {"group_vars/all", "db_password: §\n"}, {"inventory/hosts", "web ansible_password=§\n"},
+	{"compose.yaml", "command: redis-server --requirepass § --port 1\n"}, {"compose.yaml", `command: ["redis-server", "--requirepass", "§"]`},
+	{"config.js", `pw: process.env.DB_PASSWORD || "§",`}, {"settings.py", `db_password: str = "§"`}, {"settings.py", `X = getenv("DB_PASSWORD") or "§"`},
+	{"app.config", "<setting name=\"DbPassword\" serializeAs=\"String\">\n <value>§</value>"},
 }
 
 func TestValuesInSettingsFiles(t *testing.T) {
@@ -51,11 +58,16 @@ func TestWhatSettingsFilesDoNotTeach(t *testing.T) {
 		".env":             "MAX_TOKENS=100000\nTOKEN_URL=https://example.org/t\nPASSWORD_FILE=/run/secrets/db\nSECRET_NAME=shop-db-login\nDB_PASSWORD=\nNEXT=line-two\nCACHE_KEY=users-by-name",
 		"a.yml":            "password:\n  type: string\nsecretKeyRef:\n  name: shop-db\n  key: db-login\ntoken: ${{ secrets.A }}\npassword: !vault |\nid-token: write\ntoken: *shared\nnote: the password: ask around",
 		"compose.yaml":     "A: ${DB_PASSWORD:?must-be-given}\nB: ${DB_PASSWORD:-}\nC: ${DB_PASSWORD:-${OTHER}}",
+		".env.example":     "# JWT Configuration\n# Password authentication\n; Token expiration\n# password: see the vault\n# token or certificate",
+		"b.yml":            "run: psql --no-password bookshop --password --quiet\nkey1: first-value\npassword: # below\nother: plain-words\nif: a.token || b.other",
 		"main.tf":          "password = random_password.db.result\nvariable \"password\" {\n}\nvariable \"zone\" {\n default = \"far-north\"\n}",
 		"messages/de.json": `{"password": "Passwort"}`,
 		"package.json":     `{"jsonwebtoken": "latest-release"}`,
 		"locales/de.json":  `{"password": "Passwort"}`,
 		"settings.py":      "SECRET_KEY = read_from_vault\nFIELDS = ['password', 'surname']",
+		"config.go":        "Password `json:\"pass\"`",
+		"config.py":        `add_argument("--password", required=True)`,
+		"c.yml":            "# --password overrides this\nhelp: give --password instead",
 		"login.py":         "password = 'plain-words-here'",
 		"README.md":        "password: plain-words-here",
 	} {
