@@ -237,7 +237,7 @@ func TestOrdinaryTextIsNotMarkup(t *testing.T) {
 		"Add this:\n<parameter name=\"x\">1</parameter>\nand restart.", "<parameter>x</parameter>", "<parameter type=\"int\">1</parameter>",
 		"<function name=\"f\">\n  <parameter name=\"x\">1</parameter>\n</function>", "<s>old</s> new", "a <s", "Vec<an",
 		"<quiz><answer>4</answer></quiz>", "[Calling tools](docs.md)", "[Tool call: grep](docs.md)", "[Calling tool authors] is a post",
-		`{"name": "web", "arguments": {"replicas": 2}}`,
+		`{"name": "web", "arguments": {"replicas": 2}}`, "<read><path>a</path></read>", "<read_file> reads a file.", "a\n{\n[1]\n",
 		"`a\n<think>`", "`` ` <think> ``", "`a\\` and `<think>`", "```<tool_call>\n```", "```\n~~~\n<think>\n    ```\n<think>",
 	} {
 		if got := runSplit(t, NewFilter(), StreamOptions{}, text); got.text != text || got.calls != nil || got.notes != nil {
@@ -287,6 +287,7 @@ func TestMarkup(t *testing.T) {
 		{"Mistral role", "[/INST]Answer", "Answer", markup.NoteFraming},
 		{"lone wrapper closer", "Answer</answer>", "Answer", markup.NoteFraming},
 		{"lone closer of another wrapper", "Answer\n</response>\n", "Answer\n\n", markup.NoteFraming},
+		{"a role as a wrapper", "<assistant>Answer</assistant>", "Answer", markup.NoteFraming},
 		{"wrapper after words", "So:\n<answer>4", "So:\n4", markup.NoteFraming},
 		{"ChatML end", "Answer<|im_end|>\n", "Answer\n", markup.NoteFraming},
 		{"several ends", "Answer. <|im_end|><|endoftext|>", "Answer. ", markup.NoteFraming},
@@ -398,6 +399,24 @@ func TestBareJSONIsACallOnlyIfItNamesATool(t *testing.T) {
 		}
 		if got := runSplit(t, NewFilter(), StreamOptions{Tools: strings.Join(test.tools, " ")}, in); !reflect.DeepEqual(got, want) {
 			t.Errorf("%+v: got %#v", test, got)
+		}
+	}
+}
+
+func TestACallInAFormOfTheModelsOwnIsHiddenAndDoesNotRun(t *testing.T) {
+	const call = `{"name": "write_file", "arguments": {"path": "a", "content": "<b>"}}`
+	for _, form := range []string{
+		"<tool_run>[" + call + "]</tool_run>", "<tools>\n" + call + "\n</tools>", `<run id="1">` + call + "</run>", "<response>" + call + "</response>",
+		"<write_file>\n<path>a</path>\n<content>one\n\ntwo</content>\n</write_file>", `<write_file>{"path": "a"}</write_file>`, call, "[" + call + "]",
+	} {
+		got := runSplit(t, NewFilter(), StreamOptions{}, "I will.\n"+form+"\n\nDone.")
+		if got.text != "I will.\n\n\nDone." || len(got.calls) != 1 || got.calls[0].Name != "write_file" || got.calls[0].Runnable {
+			t.Errorf("%q gave %#v", form, got)
+		}
+		for _, text := range []string{"```\n" + form + "\n```", strings.ReplaceAll(form, "write_file", "web_shop")} {
+			if got := runSplit(t, NewFilter(), StreamOptions{}, text); got.text != text || got.calls != nil {
+				t.Errorf("%q gave %#v", text, got)
+			}
 		}
 	}
 }

@@ -87,7 +87,7 @@ func (f *Filter) advance(m marker) bool {
 		if m.dialect == dialectFunction || m.dialect == dialectInvoke || m.dialect == dialectHermes {
 			b.closer = m.dialect
 		}
-		if m.size == 0 { // bare JSON, from which a server or a template took the tags
+		if m.size == 0 && len(f.opening) == 0 { // bare JSON, from which a server or a template took the tags
 			b.closer = dialectHermes
 		}
 		if m.kind == callOpen {
@@ -307,6 +307,7 @@ func (f *Filter) inJunk() bool {
 func (f *Filter) leaveBlock() bool {
 	b := &f.block
 	f.endCalls(false)
+	f.improvisedCloser = ""
 	f.callLeftOpen = b.expect != expectMarker && b.expect != expectMore
 	switch {
 	case b.expect != expectMarker && !b.sure:

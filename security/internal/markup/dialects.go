@@ -45,6 +45,7 @@ var tags = []struct {
 	{"answer", wrapperOpen, wrapperClose, ""},
 	{"final_answer", wrapperOpen, wrapperClose, ""},
 	{"final", wrapperOpen, wrapperClose, ""},
+	{"assistant", wrapperOpen, wrapperClose, ""},
 	// A prompt may have opened these. An answer that opens one itself is XML.
 	{"response", text, wrapperClose, ""},
 	{"output", text, wrapperClose, ""},

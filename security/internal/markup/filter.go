@@ -91,6 +91,8 @@ type Filter struct {
 	block        block
 	enclosure    enclosure
 	recorded     int // bytes in Calls
+
+	improvisedCloser string // ends the open block, if the model made up its tag
 }
 
 // New returns a filter at the start of a turn.
@@ -119,7 +121,9 @@ func (f *Filter) from(at int) string { return f.buf.String()[at-f.base:] }
 // markerAt returns the marker at an offset before the end.
 func (f *Filter) markerAt(at int) marker {
 	f.Steps++
-	if s := f.from(at); mayStart(s, 0) {
+	if s := f.from(at); s[0] == '<' && f.improvisedCloser != "" {
+		return f.readImprovisedCloser(s)
+	} else if mayStart(s, 0) {
 		return readMarker(s, f.last)
 	}
 	return marker{}
@@ -176,8 +180,8 @@ func (f *Filter) inText() bool {
 		return false
 	}
 	m := f.markerAt(f.pos)
-	if len(f.opening) == 0 && s[0] == '{' {
-		m = readBareCall(s, f.last, f.isTool)
+	if m.kind == text && (s[0] == '<' || s[0] == '{' || s[0] == '[') {
+		m = f.readImprovised(m)
 	}
 	if s[0] == '.' && (len(f.recent) == 0 || f.recent[len(f.recent)-1] != '\n') { // dots start a marker only at a line's start
 		m = marker{}
@@ -204,7 +208,7 @@ func (f *Filter) inText() bool {
 	}
 	f.noteElement(m)
 	n := 1
-	for n < len(s) && !mayStart(s, n) && (s[n] != '{' || len(f.opening) > 0) {
+	for n < len(s) && !mayStart(s, n) && (s[n] != '{' || !mayStartJSONCall(s[n:])) {
 		n++
 	}
 	f.show(n)
@@ -227,6 +231,9 @@ func (f *Filter) hide(m marker) bool {
 			return false
 		}
 		mention = after != "" && m.dialect != dialectHarmony && f.readsAsMention(m, after[0])
+	}
+	if m.kind == blockOpen && m.dialect == dialectImprovised {
+		f.improvisedCloser = "</" + m.name + ">"
 	}
 	start := f.pos
 	f.hideTo(start + m.size)

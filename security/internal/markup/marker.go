@@ -41,7 +41,8 @@ const (
 	dialectHarmony     = "harmony"
 	dialectBareHarmony = "harmony without its tokens"
 	dialectNoCloser    = "no closer"
-	dialectNarrated    = "narrated" // [Calling tool: N with arguments: {...}]
+	dialectNarrated    = "narrated"   // [Calling tool: N with arguments: {...}]
+	dialectImprovised  = "improvised" // in a tag that the model made up
 	dialectThink       = "think"
 	dialectLeading     = "leading" // reasoning at the start of a turn, and XML later
 	dialectRole        = "role"
@@ -391,26 +392,4 @@ func (l *lexer) bareHarmony() marker {
 		return marker{kind: callOpen, dialect: dialectBareHarmony, name: name}
 	}
 	return marker{}
-}
-
-// readBareCall reports, as a marker of no size, whether s starts like Llama 3's
-// call without its prefix. Data and a tool's schema can have the same keys, and
-// are text.
-func readBareCall(s string, last bool, isTool func(name string) bool) marker {
-	l := lexer{s: s[:min(len(s), maxMarker)]}
-	take := func(parts ...string) bool {
-		for _, part := range parts {
-			if l.while(isSpace); !l.take(part) {
-				return false
-			}
-		}
-		return true
-	}
-	var m marker
-	if take("{", `"name"`, ":", `"`) && isTool(toolName(l.while(isToolName))) && take(`"`, ",") &&
-		(take(`"parameters"`) || take(`"arguments"`)) && take(":", "{") && !take(`"type"`) {
-		m = marker{kind: blockOpen, dialect: dialectNoCloser}
-	}
-	l.i, l.cutShort = 0, false
-	return l.verdict(m, last)
 }
