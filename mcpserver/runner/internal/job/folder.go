@@ -46,6 +46,7 @@ func (j *Job) prepareFolder(ctx context.Context) error {
 
 func (j *Job) useCopy(site *changes.Site) {
 	j.setting.Site, j.Workdir, j.Env = site, site.Dir, withoutOuterGit(j.Env, site.Dir)
+	j.run.Copy, j.run.Original = site.Dir, j.Filter.Clean(site.Folder)
 }
 
 // useOwnFolder is for a conversation that is allowed no folder of the user's.

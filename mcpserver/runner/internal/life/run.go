@@ -38,6 +38,9 @@ type Run struct {
 	// ToolNames are those by which the model calls its tools, where Roster knows them.
 	// They are set before it says anything.
 	ToolNames []string
+	// Copy is the folder that the model works in, if it is a copy of Original. The output
+	// names Original in its place, since the copy is deleted. They too are set beforehand.
+	Copy, Original string
 
 	filter *security.Filter
 	log    *slog.Logger

@@ -28,6 +28,7 @@ type sink struct {
 	raw    strings.Builder // as it came, while it may have to be read again
 	before mark            // where the output stood before it
 	indent string          // leading white space, held until the turn says something
+	path   string          // an ending that may be the start of the copy's path
 	spoke  bool
 	start  int // where its text begins in the output
 
@@ -56,7 +57,7 @@ func (s *sink) Text(raw string) {
 		s.raw.WriteString(raw)
 	}
 	if clean := s.stream.Write(raw); !s.takeBackReasoning() {
-		s.emit(clean)
+		s.emit(s.inOriginal(clean))
 	}
 }
 
@@ -66,7 +67,7 @@ func (s *sink) HoldTurn() { s.beginTurn(true) }
 func (s *sink) beginTurn(hold bool) {
 	options := s.options
 	options.HoldTurn, options.Tools = hold, strings.Join(s.ToolNames, " ")
-	s.stream, s.held = s.filter.NewStream(options), hold
+	s.stream, s.held, s.path = s.filter.NewStream(options), hold, ""
 	s.raw.Reset()
 	s.before = mark{written: s.written, newlines: s.newlines}
 	s.before.plain, s.before.colored = s.lengths()
@@ -86,7 +87,7 @@ func (s *sink) takeBackReasoning() bool {
 	raw := s.raw.String()
 	s.written, s.newlines, s.indent, s.spoke = s.before.written, s.before.newlines, "", false
 	s.beginTurn(true)
-	s.emit(s.stream.Write(raw))
+	s.emit(s.inOriginal(s.stream.Write(raw)))
 	return true
 }
 
@@ -99,7 +100,8 @@ func (s *sink) EndTurn() backend.Turn {
 	if s.takeBackReasoning() {
 		rest = s.stream.Close()
 	}
-	s.emit(rest)
+	s.emit(s.inOriginal(rest))
+	s.emit(s.path)
 	for _, note := range s.stream.Notes() {
 		s.Note(note)
 	}
@@ -125,6 +127,22 @@ func (s *sink) ToolCall(call backend.ToolCall) {
 func (s *sink) text() string {
 	_, output, _ := s.State()
 	return output
+}
+
+// inOriginal puts the original folder's path in place of the copy's. It holds
+// back an ending that the next text could make into that.
+func (s *sink) inOriginal(text string) string {
+	if s.Copy == "" {
+		return text
+	}
+	parts := strings.Split(s.path+text, s.Copy)
+	last := &parts[len(parts)-1]
+	end := max(len(*last)-len(s.Copy), 0)
+	for !strings.HasPrefix(s.Copy, (*last)[end:]) {
+		end++
+	}
+	*last, s.path = (*last)[:end], (*last)[end:]
+	return strings.Join(parts, s.Original)
 }
 
 // emit adds clean text to the turn. Blank lines at the start of a turn, which

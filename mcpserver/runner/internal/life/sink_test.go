@@ -14,7 +14,7 @@ import (
 var token = "gh" + "p_" + "Zx81Kq0vLm3Tb7Yw2Nc5Rd9Hf4Js6Ag1Ue0P"
 
 func newSink(options security.StreamOptions) *sink {
-	return &sink{Run: &Run{filter: security.NewFilter()}, options: options}
+	return &sink{Run: &Run{filter: security.NewFilter(), Copy: "/state/copy/my shop", Original: "/my shop"}, options: options}
 }
 
 func TestTurnsAreApartByOneBlankLine(t *testing.T) {
@@ -32,8 +32,18 @@ func TestTurnsAreApartByOneBlankLine(t *testing.T) {
 	}
 }
 
+func TestTheOutputNamesTheUsersFolderAndNotItsCopy(t *testing.T) {
+	out := newSink(security.StreamOptions{})
+	for _, r := range "See /state/copy/my shop/a.go:2, in /state/copy/my shop and not /state/copy" {
+		out.Text(string(r))
+	}
+	if got, want := out.EndTurn().Text, "See /my shop/a.go:2, in /my shop and not /state/copy"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestOutputDoesNotDependOnChunking(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"\n", "\r\n", " ", "\t", "word", "é", "<think>", "<think>a</think>", "\x1b[1m", token, strings.Repeat(" ", 300)})
+	piece := rapid.SampledFrom([]string{"\n", "\r\n", " ", "\t", "word", "é", "<think>", "<think>a</think>", "\x1b[1m", token, strings.Repeat(" ", 300), "/state/copy", "/my shop"})
 	rapid.Check(t, func(t *rapid.T) {
 		whole, chunked := newSink(security.StreamOptions{}), newSink(security.StreamOptions{})
 		for _, pieces := range rapid.SliceOfN(rapid.SliceOfN(piece, 0, 8), 1, 4).Draw(t, "turns") {
