@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"roster/mcpserver/runner/internal/bridge"
+	"roster/mcpserver/runner/internal/brief"
 	"roster/mcpserver/runner/internal/habit"
 	"roster/mcpserver/runner/internal/history"
 	"roster/mcpserver/runner/internal/toolbox"
@@ -61,7 +62,11 @@ func (j *Job) toolOptions() toolbox.Options {
 		opts.Original, opts.CheckWrite, opts.Redacted = site.Folder, site.CheckWrite, site.RedactedFiles
 	}
 	for _, skill := range j.Skills {
-		opts.Skills = append(opts.Skills, toolbox.Skill{ID: skill.ID, Text: skill.Text, Files: skill.Files, Read: skill.Read})
+		readable := toolbox.Skill{ID: skill.ID, Text: skill.Text, Files: skill.Files, Read: skill.Read}
+		if j.SkillsDir != "" {
+			readable.Dir = filepath.Join(j.SkillsDir, brief.SkillFolder(skill.ID))
+		}
+		opts.Skills = append(opts.Skills, readable)
 	}
 	return opts
 }

@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"roster/security"
 	"roster/workspace"
@@ -39,6 +40,9 @@ func errPrivate(name string) error {
 func (b *Box) locate(path string) (place, error) {
 	if err := security.ValidateText("path", path, maxPathBytes); err != nil {
 		return place{}, err
+	}
+	if skill, ok := b.skillAt(path); ok {
+		return place{}, fmt.Errorf("%s is in the skill %s, which only read_file, read_skill_file and commands can read; its files are %s", path, skill.ID, strings.Join(skill.Files, ", "))
 	}
 	outside := fmt.Errorf("%w: %s is %w", ErrDenied, path, errOutside)
 	name := filepath.Clean(path)

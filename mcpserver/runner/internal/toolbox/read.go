@@ -51,6 +51,9 @@ func (in *readInput) params() []params.Param {
 func (in *readInput) subject() string { return in.Path }
 
 func (in *readInput) run(ctx context.Context, b *Box) (string, error) {
+	if skill, ok := b.skillAt(in.Path); ok {
+		return (&skillInput{skill.ID, in.Path, in.Offset, in.Column}).run(ctx, b)
+	}
 	p, err := b.locate(in.Path)
 	if err != nil {
 		return "", err

@@ -10,11 +10,13 @@ import (
 	"strings"
 
 	"roster/mcpserver/internal/params"
+	"roster/workspace"
 )
 
 // A Skill is one of the run's skills.
 type Skill struct {
 	ID    string
+	Dir   string   // where commands find it, if they do
 	Text  string   // the body of its SKILL.md
 	Files []string // slash paths
 	Read  func(file string) (string, error)
@@ -60,10 +62,23 @@ func (in *skillInput) run(_ context.Context, b *Box) (string, error) {
 	return "", fmt.Errorf("%q is not one of your skills, which are %s", in.Skill, strings.Join(ids, ", "))
 }
 
+// skillAt returns the skill whose folder holds a full path, as the brief gives them.
+func (b *Box) skillAt(path string) (Skill, bool) {
+	for _, skill := range b.opts.Skills {
+		if _, inside := workspace.Within(skill.Dir, path); inside && skill.Dir != "" {
+			return skill, true
+		}
+	}
+	return Skill{}, false
+}
+
 // skillText reads only the files that the skill lists.
 func skillText(skill Skill, file string) (string, error) {
 	const main = "SKILL.md"
-	file = path.Clean(cmp.Or(file, main))
+	if below, inside := workspace.Within(skill.Dir, file); inside && skill.Dir != "" {
+		file = below
+	}
+	file = path.Clean(cmp.Or(strings.TrimPrefix(file, "${CLAUDE_SKILL_DIR}/"), main))
 	if file == main && skill.Text != "" {
 		return skill.Text, nil
 	}

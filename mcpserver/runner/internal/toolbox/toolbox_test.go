@@ -249,12 +249,21 @@ func TestLinesKeepTheirNumbersAfterAKey(t *testing.T) {
 }
 
 func TestReadSkillFile(t *testing.T) {
+	dir := t.TempDir()
 	f := newFixture(t, nil, func(o *Options) {
-		o.Skills = []Skill{{ID: "review", Text: "Body", Files: []string{"SKILL.md", "ref/a.md"},
+		o.Skills = []Skill{{ID: "review", Dir: dir, Text: "Body", Files: []string{"SKILL.md", "ref/a.md"},
 			Read: func(file string) (string, error) { return file + " " + secret, nil }}}
 	})
 	f.want("Body", "read_skill_file", "skill", "Review")
 	f.want("ref/a.md [REDACTED]", "read_skill_file", "skill", "review", "file", "./ref/a.md")
 	f.refused("its files are SKILL.md, ref/a.md", "read_skill_file", "skill", "review", "file", "../other/SKILL.md")
 	f.refused("which are review", "read_skill_file", "skill", "other")
+
+	// The brief tells a run with commands to give a skill's paths in full.
+	full := filepath.Join(dir, "ref", "a.md")
+	f.want("ref/a.md [REDACTED]", "read_file", "path", full)
+	f.want("ref/a.md [REDACTED]", "read_skill_file", "skill", "review", "file", full)
+	f.want("ref/a.md [REDACTED]", "read_skill_file", "skill", "review", "file", "${CLAUDE_SKILL_DIR}/ref/a.md")
+	f.refused("its files are SKILL.md, ref/a.md", "list_dir", "path", dir)
+	f.refused("outside the working folder", "read_file", "path", dir+"/../other/SKILL.md")
 }
