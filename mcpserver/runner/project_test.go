@@ -41,9 +41,10 @@ func TestTheBriefHasTheProject(t *testing.T) {
 
 	narrow, off := opts, opts
 	narrow.Workdirs = []string{api}
-	text := finish(t, scripted(t, narrow, echoesBrief), Request{}).Output
-	wantText(t, text, "Version every route.")
-	wantNoText(t, text, "Use tabs")
+	run := finish(t, scripted(t, narrow, echoesBrief), Request{})
+	wantText(t, run.Output, "Version every route.")
+	wantNoText(t, run.Output, "Use tabs")
+	wantText(t, notes(run), "AGENTS.md, which is outside the allowed folders")
 	off.Runners = map[string]Config{"test": {ProjectInstructions: new(false)}}
 	wantNoText(t, finish(t, scripted(t, off, echoesBrief), Request{}).Output, "Use tabs", "add-api")
 }

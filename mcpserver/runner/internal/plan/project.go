@@ -22,14 +22,20 @@ func (r *Rules) planProject(ctx context.Context, p, lead *Plan) {
 	if wanted := p.Runner.ProjectInstructions; p.Workdir == "" || wanted != nil && !*wanted {
 		return
 	}
+	top, noted := r.projectTop(p.Workdir), false
 	mayRead := func(path string) bool {
-		if name, err := filepath.Rel(p.Workdir, path); err != nil || !p.Agent.Limits.Paths.MayRead(name) {
+		name, err := filepath.Rel(p.Workdir, path)
+		if err != nil || !p.Agent.Limits.Paths.MayRead(name) || r.Hides(p.Workdir, path) {
 			return false
 		}
-		return r.allows(path) && !r.Hides(p.Workdir, path)
+		if !r.allows(path) && !noted {
+			noted = true
+			p.notef("The agent was not given the project's instructions in %s, which is outside the allowed folders. The operator can allow %s with workdirs or --workdir.", name, top)
+		}
+		return r.allows(path)
 	}
 	var unread []error
-	p.Project.Instructions, unread = project.Instructions(r.projectTop(p.Workdir), p.Workdir, mayRead)
+	p.Project.Instructions, unread = project.Instructions(top, p.Workdir, mayRead)
 	for _, err := range unread {
 		p.notef("Some of the project's instructions are not in the brief: %v", err)
 	}
