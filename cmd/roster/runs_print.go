@@ -92,8 +92,11 @@ func (a *app) printChanges(out io.Writer, id string, changes []runner.Change, st
 		return
 	}
 	heading := countOf(len(changes), "change") + " " + state
+	inState := len(slices.DeleteFunc(slices.Clone(changes), func(c runner.Change) bool { return c.State != state }))
 	if state == "mixed" {
 		heading = countOf(len(changes), "change") + ", partly applied"
+	} else if inState < len(changes) {
+		heading = fmt.Sprintf("%s %s, %d still proposed", countOf(inState, "change"), state, len(changes)-inState)
 	}
 	fmt.Fprintf(out, "%s:\n", heading)
 	for _, change := range changes {

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"roster/mcpserver/runner/internal/plan"
 	"roster/workspace"
@@ -42,6 +43,12 @@ func (m *Manager) Undo(ctx context.Context, id string, asker Asker, paths ...str
 	return m.move(ctx, id, asker, paths, "undo", (*changes.Set).Undo)
 }
 
+// nothingMoved keeps a list of changes that were so already from passing for what was just done.
+var nothingMoved = map[string]string{
+	"apply": "Nothing was applied now: the chosen changes are applied already, or held.",
+	"undo":  "Nothing was undone now: the chosen changes of this run are not applied, or are held.",
+}
+
 func (m *Manager) move(ctx context.Context, id string, asker Asker, paths []string, verb string, do func(*changes.Set, context.Context, ...string) error) (Run, error) {
 	if m.InsideRun() {
 		return Run{}, fmt.Errorf("a run cannot %s changes (%s is set)", verb, plan.DepthVariable)
@@ -57,13 +64,17 @@ func (m *Manager) move(ctx context.Context, id string, asker Asker, paths []stri
 	if err == nil {
 		err = m.history.Store.Touch(id) // what takes this back is kept for the full time
 	}
-	if err == nil {
-		err = do(set, ctx, paths...)
-	}
 	if err != nil {
 		return run, m.cleanError(err)
 	}
-	return m.Get(id)
+	before := set.Changes()
+	if err := do(set, ctx, paths...); err != nil {
+		return run, m.cleanError(err)
+	}
+	if run, err = m.Get(id); err == nil && len(before) > 0 && slices.Equal(before, set.Changes()) {
+		run.Notes = append(run.Notes, nothingMoved[verb])
+	}
+	return run, err
 }
 
 // LastInProject returns the latest run in the project that the process stands in, or

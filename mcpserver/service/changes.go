@@ -35,7 +35,7 @@ type ChangesRequest struct {
 
 // Params declares the request's arguments.
 func (r *ChangesRequest) Params() []params.Param {
-	return []params.Param{RunIDParam(&r.RunID), {Name: "path", Value: &r.Path, Kind: params.File, Description: "Only this file or folder, relative to workdir"}}
+	return []params.Param{RunIDParam(&r.RunID), {Name: "path", Value: &r.Path, Kind: params.Path, Description: "Only this file or folder, relative to workdir"}}
 }
 
 // Changes returns a run's changes with their diff, which is cleaned and so only for reading.
@@ -62,7 +62,7 @@ type Selection struct {
 
 // Params declares the selection's arguments.
 func (r *Selection) Params() []params.Param {
-	return []params.Param{RunIDParam(&r.RunID), {Name: "paths", Value: &r.Paths, Kind: params.File, Description: "Only these files or folders, as listed"}}
+	return []params.Param{RunIDParam(&r.RunID), {Name: "paths", Value: &r.Paths, Kind: params.Path, Description: "Only these files or folders, as listed"}}
 }
 
 // Apply is [runner.Manager.Apply].

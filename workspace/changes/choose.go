@@ -27,7 +27,7 @@ func (r *record) choose(goal State, paths []string) (*choice, error) {
 		}
 		for _, i := range found {
 			c := r.Changes[i]
-			switch named := slices.ContainsFunc(c.steps(), func(s step) bool { return s.path() == cleanPath(path) }); {
+			switch named := slices.ContainsFunc(c.steps(), func(s step) bool { return s.path() == r.cleanPath(path) }); {
 			case (c.State == Applied) == (goal == Applied):
 			case ch.holds(c) && !named:
 			case ch.holds(c) && c.Hold.final():

@@ -8,6 +8,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+
+	"roster/workspace"
 )
 
 // A State says whether changes are in the folder.
@@ -128,8 +130,14 @@ func (s *Set) ChangesAt(path string) (list []Change) {
 	return list
 }
 
-// cleanPath returns a path that a person gave in the form of a set's own.
-func cleanPath(given string) string {
+// cleanPath returns a path that a person gave in the form of a set's own. It may be a full one.
+func (r *record) cleanPath(given string) string {
+	if filepath.IsAbs(given) {
+		parent, _ := workspace.Resolve(filepath.Dir(given)) // the change itself may be to a link
+		if below, inside := workspace.Within(string(r.Folder), filepath.Join(parent, filepath.Base(given))); inside {
+			given = below
+		}
+	}
 	if given = path.Clean(filepath.ToSlash(given)); given == "." {
 		return ""
 	}
@@ -139,7 +147,7 @@ func cleanPath(given string) string {
 // find returns the places in Changes of those that are shown, at or below a path.
 // Unless that is the top, it is an error if there are none.
 func (r *record) find(given string) (found []int, err error) {
-	path := cleanPath(given)
+	path := r.cleanPath(given)
 	for i, c := range r.Changes {
 		if c.shown() && c.under(path) {
 			found = append(found, i)
