@@ -57,9 +57,8 @@ func (a *app) suggestCommand() *cobra.Command {
 good fit for its prompt. Otherwise print nothing. It stores no prompt, gives up
 after ` + suggestTime.String() + `, and always exits 0. 'roster install HOST --suggest' registers it.`,
 		Example: `  echo '{"prompt": "review my terraform plan"}' | roster suggest`,
-		Args:    noArguments,
-		RunE: func(command *cobra.Command, _ []string) error {
-			if isTerminal(a.stdin) {
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) > 0 || isTerminal(a.stdin) {
 				return usagef("suggest reads a hook's JSON from a pipe; 'roster search WORDS' is for a terminal")
 			}
 			ctx, stop := untilSignal(command.Context())
