@@ -76,6 +76,8 @@ func TestAChoiceLastsUntilItIsChanged(t *testing.T) {
 	}
 	refused(`--guard: the pattern "agnet-1" matches no agent`, "add", dir, "--guard", "agnet-1")
 	refused(`--only: the pattern "agent-9" matches no entry`, "add", dir, "--only", "agent-9", "--only", "agent-1")
+	refused("these ids contain it: agent-0, agent-1, agent-2, agent-3\n", "add", dir, "--only", "agent")
+	refused("--only leaves that agent out", "add", dir, "--only", "agent-0", "--guard", "agent-1")
 	refused(`"a,b" is not a pattern`, "add", dir, "--only", "a,b")
 	after("01 guarded 1", "add", dir, "--only", "agent-0", "--only", "team:*-1", "--guard", "agent-1")
 	u.publish(dir, "two", 5)

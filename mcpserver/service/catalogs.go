@@ -153,9 +153,10 @@ func (c Catalogs) fetch(ctx context.Context, p *CatalogPlan, pin remote.Pin, typ
 	}
 	alone := loaderFor(catalog.Options{})([]remote.Catalog{fetched}) // among others, copies would not count
 	for _, idle := range alone.Unmatched() {
-		isIdle := func(pattern string) bool { return strings.Contains(idle.Cause, strconv.Quote(pattern)) }
-		if slices.ContainsFunc(slices.Concat(typed.Only, typed.Guard), isIdle) {
-			return fetched, fmt.Errorf("--%s: %s; write an id, or %s:PROVIDER:ID, with * for any characters", idle.Entry, idle.Cause, pin.Name)
+		for _, pattern := range slices.Concat(typed.Only, typed.Guard) {
+			if strings.Contains(idle.Cause, strconv.Quote(pattern)) {
+				return fetched, fmt.Errorf("--%s: %s; %s", idle.Entry, idle.Cause, patternAdvice(fetched, pattern))
+			}
 		}
 	}
 	if source := sourceAt(alone, fetched.Dir); source.Agents+source.Skills > 0 {
@@ -169,6 +170,26 @@ func (c Catalogs) fetch(ctx context.Context, p *CatalogPlan, pin remote.Pin, typ
 		cause += "; left out: " + someOf(fetched.LeftOut)
 	}
 	return fetched, errors.New(cause)
+}
+
+// patternAdvice names the agents that an idle pattern may have meant. A person cannot
+// list a catalog's ids before adding it, and they need not be its files' names.
+func patternAdvice(c remote.Catalog, pattern string) string {
+	c.Choice = remote.Choice{}
+	whole, part := loaderFor(catalog.Options{})([]remote.Catalog{c}), strings.ToLower(strings.Trim(pattern, "*"))
+	var ids []string
+	for _, agent := range whole.Agents() {
+		if url, _ := agent.Origin(); url != "" && strings.Contains(strings.ToLower(agent.ID), part) {
+			ids = append(ids, agent.ID)
+		}
+	}
+	switch {
+	case slices.Contains(ids, pattern):
+		return "--only leaves that agent out"
+	case len(ids) > 0:
+		return "these ids contain it: " + someOf(ids)
+	}
+	return "write an id, or " + c.Name + ":PROVIDER:ID, with * for any characters"
 }
 
 // loaderFor returns a function that loads the sources of options, and then
