@@ -15,6 +15,24 @@ func Resolve(path string) (string, error) {
 	return resolve(path, maxLinks)
 }
 
+// Below is [Within] for a full path that may reach dir by another name, such as a
+// link to it. Links below dir are not followed, and no other volume is looked at.
+func Below(dir, path string) (string, bool) {
+	if rel, inside := Within(dir, path); inside {
+		return rel, true
+	}
+	want, err := os.Stat(dir)
+	if err != nil || !filepath.IsAbs(path) || filepath.VolumeName(path) != filepath.VolumeName(dir) {
+		return "", false
+	}
+	for above := filepath.Clean(path); above != filepath.Dir(above); above = filepath.Dir(above) {
+		if info, err := os.Stat(above); err == nil && os.SameFile(info, want) {
+			return Within(above, path)
+		}
+	}
+	return "", false
+}
+
 func resolve(path string, links int) (string, error) {
 	resolved, err := filepath.EvalSymlinks(path)
 	parent := filepath.Dir(path)

@@ -132,11 +132,8 @@ func (s *Set) ChangesAt(path string) (list []Change) {
 
 // cleanPath returns a path that a person gave in the form of a set's own. It may be a full one.
 func (r *record) cleanPath(given string) string {
-	if filepath.IsAbs(given) {
-		parent, _ := workspace.Resolve(filepath.Dir(given)) // the change itself may be to a link
-		if below, inside := workspace.Within(string(r.Folder), filepath.Join(parent, filepath.Base(given))); inside {
-			given = below
-		}
+	if below, inside := workspace.Below(string(r.Folder), given); inside {
+		given = below
 	}
 	if given = path.Clean(filepath.ToSlash(given)); given == "." {
 		return ""

@@ -48,7 +48,7 @@ func (b *Box) locate(path string) (place, error) {
 	name := filepath.Clean(path)
 	if filepath.IsAbs(name) {
 		for _, dir := range []string{b.root.Dir(), b.opts.Dir, b.opts.Original} {
-			if rel, ok := workspace.Within(dir, name); ok && dir != "" {
+			if rel, ok := workspace.Below(dir, name); ok {
 				name = rel
 				break
 			}

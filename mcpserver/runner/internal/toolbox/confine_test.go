@@ -49,6 +49,14 @@ func TestNothingOutside(t *testing.T) {
 	f.want("absolute\ndangling\ndir\nfile\nloop", "list_dir", "depth", "9")
 }
 
+func TestAFullPathMayReachTheFolderThroughALink(t *testing.T) {
+	f := newFixture(t, files{"a": "copied", "../original/a": "the user's", "../shop": "-> original", "../other/a": "x", "../elsewhere": "-> other"},
+		func(o *Options) { o.Original = filepath.Join(filepath.Dir(o.Dir), "original") })
+	f.want("1│copied", "read_file", "path", f.path("../shop/a"))
+	f.want("a", "list_dir", "path", f.path("../shop"))
+	f.refusedByAll("outside the working folder", f.path("../elsewhere/a"))
+}
+
 func TestAPathInTheOriginalStandsForItsCopy(t *testing.T) {
 	f := newFixture(t, files{"a": "copied", "../original/a": "the user's", "../original/left-out": "x", "../original-2/a": "x"},
 		func(o *Options) { o.Original = filepath.Join(filepath.Dir(o.Dir), "original") })
