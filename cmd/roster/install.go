@@ -22,6 +22,7 @@ type installation struct {
 
 	host  hosts.Host
 	path  string // of the host's file
+	again string // the command that changes this entry, less its flags
 	guide *guide // nil if nothing is to be asked
 }
 
@@ -41,8 +42,8 @@ folder if the host has no project.
 The host will start this binary with the flags given here, every path made
 absolute, except a folder that starts with one of the host's own variables.
 The rest of its file stays as it is, and the old file is backed up. Run it
-again to add or change flags. Earlier ones stay: --allow-edit=false and
---workdir= turn one off, and --remove forgets them all.`,
+again to add or change flags. Earlier ones stay, unless given anew:
+--allow-edit=false and --workdir= turn one off, and --remove forgets them all.`,
 		Example: `  roster install
   roster install claude-desktop --runner claude --workdir ~/src/shop
   roster install vscode --file .vscode/mcp.json
@@ -59,6 +60,9 @@ again to add or change flags. Earlier ones stay: --allow-edit=false and
 			}
 			if in.host, err = in.namedHost(args); err != nil {
 				return err
+			}
+			if in.again = "roster install " + in.host.Name; file != "" {
+				in.again += " " + displayWords([]string{"--file", file})
 			}
 			switch in.path, err = a.hostFile(in.host, file); {
 			case err != nil:
@@ -163,7 +167,7 @@ func (in *installation) register(ctx context.Context, typed *pflag.FlagSet) erro
 	}
 	entry, err := in.entry()
 	if err != nil && len(kept) > 0 {
-		return fmt.Errorf("%w\nThe earlier flags count too: %s. 'roster install %s --remove' drops them", err, kept, in.host.Name)
+		return fmt.Errorf("%w\nThe earlier flags count too: %s. '%s --remove' drops them", err, kept, in.again)
 	}
 	if err == nil && in.guide != nil {
 		if err = in.guide.complete(in.host, entry.settings); err == nil {

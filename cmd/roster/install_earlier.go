@@ -85,7 +85,10 @@ func outdatedFlags(was, now flags, typed func(name string) bool) (names []string
 		names = append(names, "model", "base-url")
 	}
 	if otherRunner && cmp.Or(now.runner, "handoff") == "handoff" {
-		names = append(names, "allow-edit", "allow-commands", "allow-web")
+		names = append(names, "allow-edit", "allow-commands")
+	}
+	if otherRunner && !runner.HasProgram(strings.ToLower(now.runner)) { // only a coding CLI has web tools
+		names = append(names, "allow-web")
 	}
 	if otherRunner || typed("base-url") && now.baseURL != was.baseURL || typed("api-key-env") || typed("api-key-file") {
 		names = append(names, "api-key-env", "api-key-file")

@@ -58,6 +58,18 @@ func TestTheDefaultAnswersGiveAHostARunnerAndAFolder(t *testing.T) {
 	}
 }
 
+func TestAdviceNamesTheFileThatWasEdited(t *testing.T) {
+	arrive(t, "codex").install("vscode --file .vscode/mcp.json", "none\n", "'roster install vscode --file .vscode/mcp.json --runner codex' adds one")
+}
+
+func TestAnEndpointDoesNotInheritACodingCLIsWeb(t *testing.T) {
+	n := arrive(t, "codex")
+	n.install("cursor --runner codex --allow-web --allow-edit", "")
+	if shown := n.install("cursor --runner openai --base-url http://127.0.0.1:1", "\n", "kept     --allow-edit"); strings.Contains(shown, "no effect") {
+		t.Error(shown)
+	}
+}
+
 func TestTheGuideOffersTheHostsOwnCLIFirst(t *testing.T) {
 	arrive(t, "gemini", "codex").install("", "2\n\n", "Registered Roster with Gemini CLI", "run a specialist on gemini")
 }

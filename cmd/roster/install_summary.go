@@ -12,7 +12,6 @@ import (
 // summarize says what the host's assistant can do with the runs given, what it
 // lacks, and what to try first.
 func (in *installation) summarize(runs runner.Options) {
-	install := "roster install " + in.host.Name
 	can := []string{"find a specialist agent or skill, and read its instructions"}
 	var lacks []string
 	request := "Use Roster to find a specialist who can help with a slow SQL query."
@@ -22,12 +21,12 @@ func (in *installation) summarize(runs runner.Options) {
 		folder = strings.Join(runs.Workdirs, ", ")
 	} else if in.host.NoProject {
 		folder = ""
-		lacks = append(lacks, "No folder: a specialist sees none of your files. '"+install+" --workdir DIR' adds one.")
+		lacks = append(lacks, "No folder: a specialist sees none of your files. '"+in.again+" --workdir DIR' adds one.")
 	}
 
 	names := slices.Sorted(maps.Keys(runs.Runners))
 	if len(names) == 0 {
-		lacks = slices.Insert(lacks, 0, "No runner: your assistant follows a specialist's instructions itself. "+in.runnerAdvice(install))
+		lacks = slices.Insert(lacks, 0, "No runner: your assistant follows a specialist's instructions itself. "+in.runnerAdvice())
 	} else {
 		name := cmp.Or(runs.DefaultRunner, names[0])
 		can = append(can, "run a specialist on "+strings.Join(names, " or ")+", in "+cmp.Or(folder, "an empty folder"))
@@ -50,9 +49,9 @@ func (in *installation) summarize(runs runner.Options) {
 	in.sayf("\n%s Then ask:\n  %s\n'roster doctor' checks the set-up.", in.host.Restart, request)
 }
 
-func (in *installation) runnerAdvice(install string) string {
+func (in *installation) runnerAdvice() string {
 	if found := in.foundCLIs(in.host); len(found) > 0 {
-		return "'" + install + " --runner " + found[0].name + "' adds one."
+		return "'" + in.again + " --runner " + found[0].name + "' adds one."
 	}
 	return "No coding CLI is on PATH; install one, or give --runner openai or anthropic for an endpoint."
 }

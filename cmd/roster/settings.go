@@ -120,7 +120,7 @@ func (f flags) adjustsRunner() bool {
 func (f flags) applyRunner(runners map[string]runner.Config, here pathResolver) error {
 	if f.runner == "" || f.runner == "handoff" {
 		if f.adjustsRunner() {
-			return usagef("--runner-command, --model, --base-url, --api-key-env, --api-key-file, --allow-edit, --allow-commands and --allow-web need --runner, with one that runs")
+			return usagef("a runner's flags, such as --model and --allow-edit, need --runner, and none is chosen; add one, as in --runner claude")
 		}
 		return nil
 	}
