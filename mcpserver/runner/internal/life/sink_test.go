@@ -13,12 +13,12 @@ import (
 
 var token = "gh" + "p_" + "Zx81Kq0vLm3Tb7Yw2Nc5Rd9Hf4Js6Ag1Ue0P"
 
-func newSink(options security.StreamOptions) *sink {
-	return &sink{Run: &Run{filter: security.NewFilter(), Copy: "/state/copy/my shop", Original: "/my shop"}, options: options}
+func newSink() *sink {
+	return &sink{Run: &Run{filter: security.NewFilter(), Copy: "/state/copy/my shop", Original: "/my shop"}}
 }
 
 func TestTurnsAreApartByOneBlankLine(t *testing.T) {
-	out := newSink(security.StreamOptions{})
+	out := newSink()
 	for _, turn := range []struct{ raw, text string }{
 		{"<think>plan</think>\n\nOne.", "One."}, {"", ""}, {" \n", ""}, {"Two.\n", "Two.\n"}, {"\n    three\n\n", "    three\n\n"}, {"Four.", "Four."},
 	} {
@@ -33,7 +33,7 @@ func TestTurnsAreApartByOneBlankLine(t *testing.T) {
 }
 
 func TestTheOutputNamesTheUsersFolderAndNotItsCopy(t *testing.T) {
-	out := newSink(security.StreamOptions{})
+	out := newSink()
 	for _, r := range "See /state/copy/my shop/a.go:2, in /state/copy/my shop and not /state/copy" {
 		out.Text(string(r))
 	}
@@ -45,7 +45,7 @@ func TestTheOutputNamesTheUsersFolderAndNotItsCopy(t *testing.T) {
 func TestOutputDoesNotDependOnChunking(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"\n", "\r\n", " ", "\t", "word", "é", "<think>", "<think>a</think>", "\x1b[1m", token, strings.Repeat(" ", 300), "/state/copy", "/my shop"})
 	rapid.Check(t, func(t *rapid.T) {
-		whole, chunked := newSink(security.StreamOptions{}), newSink(security.StreamOptions{})
+		whole, chunked := newSink(), newSink()
 		for _, pieces := range rapid.SliceOfN(rapid.SliceOfN(piece, 0, 8), 1, 4).Draw(t, "turns") {
 			turn := strings.Join(pieces, "")
 			whole.Text(turn)
