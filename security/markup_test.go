@@ -279,6 +279,8 @@ func TestMarkup(t *testing.T) {
 		{"XML in reasoning", "<think><reflection>a</reflection>b</think>Answer", "Answer", markup.NoteReasoning},
 		{"thought tokens", "<|begin_of_thought|>plan<|end_of_thought|><|begin_of_solution|>Answer", "Answer", markup.NoteReasoning + "|" + markup.NoteFraming},
 		{"ChatML role", "<|im_start|>assistant\nAnswer<|im_end|>\n<|im_start|>user", "\nAnswer\n", markup.NoteFraming},
+		{"MedGemma", "<unused94>thought\nHmm.<unused95>Answer", "Answer", markup.NoteReasoning},
+		{"MiniMax's end", "Answer[e~[", "Answer", markup.NoteFraming},
 		{"ChatML without a role", "<|im_start|>users agree", "users agree", markup.NoteFraming},
 		{"Llama role", "<|begin_of_text|><|start_header_id|>assistant<|end_header_id|>\n\nAnswer", "\n\nAnswer", markup.NoteFraming},
 		{"Gemma role", "<bos><start_of_turn>model\nAnswer", "\nAnswer", markup.NoteFraming},

@@ -17,7 +17,9 @@ const maxLearned = 1000
 
 var (
 	settingsKinds = wordSet("env envrc ini cfg conf cnf config properties toml yaml yml json jsonc json5 xml plist tfvars hcl secrets " +
-		"credentials passwords vars setenv npmrc yarnrc pypirc netrc pgpass htpasswd s3cfg dockerfile containerfile")
+		"credentials passwords vars setenv npmrc yarnrc pypirc netrc pgpass htpasswd s3cfg dockerfile containerfile procfile")
+	// buildKinds hold settings too, but in them a colon follows a target's name.
+	buildKinds = wordSet("makefile mk justfile")
 	// settingsCode names source files that hold settings, as in wp-config.php.
 	settingsCode = wordSet("settings config secrets credentials")
 	// settingsEndings count only as a name's extension.
@@ -32,10 +34,10 @@ var (
 	settingsStems  = wordSet("config secrets credentials application appsettings docker compose values")
 	// switchWords are values that set an option, whatever its name.
 	switchWords = wordSet("true false yes no on off null nil none undefined empty todo tbd required optional enabled disabled " +
-		"auto inherit include omit read write string str text basic bearer oauth oauth2 jwt access_token refresh_token id_token api_key client_secret")
+		"auto inherit include omit same-origin read write string str text basic bearer oauth oauth2 jwt access_token refresh_token id_token api_key client_secret")
 	// commonValues are passwords that other text is full of.
 	commonValues = wordSet("password passwd secret secrets postgres postgresql mariadb mongodb rabbitmq elastic grafana keycloak oracle docker ubuntu " +
-		"administrator default development developer production staging testing sample public private master system server client service " +
+		"administrator default development developer production staging testing sample public private internal external master system server client service " +
 		"localhost database username unused ignored something anything whatever foobar 123456 12345678")
 )
 
@@ -50,7 +52,7 @@ func IsSettingsFile(name string) bool {
 		(slices.ContainsFunc(all, notSettings.has) || slices.ContainsFunc(all, seldomSettings.has) && !settingsStems.has(parts[0])) {
 		return false
 	}
-	if settingsEndings.has(path.Ext(name)) {
+	if settingsEndings.has(path.Ext(name)) || buildKinds.has(finalPart(name)) {
 		return true
 	}
 	if isCode(name) {
@@ -204,6 +206,9 @@ func (f *Filter) WithSettings(files iter.Seq2[string, string]) *Filter {
 			public[strings.ToLower(folder)] = true
 		}
 		for _, s := range settingsIn(text, isCode(name)) {
+			if buildKinds.has(finalPart(name)) && !strings.Contains(s.lead, "=") {
+				continue
+			}
 			if !holdsValue(s.name) {
 				public[strings.ToLower(s.value)] = true
 			} else if password := passwordIn(s.value); password != "" {

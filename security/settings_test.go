@@ -29,6 +29,7 @@ var settingsPlaces = [][2]string{
 	{"a.yml", "- name: DB_PASSWORD\n  # main\n  value: §\n"}, {"group_vars/all", "db_password: §\n"}, {"inventory/hosts", "web ansible_password=§\n"},
 	{"compose.yaml", "command: redis-server --requirepass § --port 1\n"}, {"compose.yaml", `command: ["redis-server", "--requirepass", "§"]`},
 	{"config.js", `pw: process.env.DB_PASSWORD || "§",`}, {"settings.py", `db_password: str = "§"`}, {"settings.py", `X = getenv("DB_PASSWORD") or "§"`},
+	{"svc/Makefile", "DB_PASSWORD ?= §\n"}, {"local.mk", "export DB_PASSWORD := §\n"}, {"Procfile", "web: DB_PASSWORD=§ ./serve\n"},
 	{"app.config", "<setting name=\"DbPassword\" serializeAs=\"String\">\n <value>§</value>"},
 }
 
@@ -68,6 +69,8 @@ func TestWhatSettingsFilesDoNotTeach(t *testing.T) {
 		"config.go":        "Password `json:\"pass\"`",
 		"config.py":        `add_argument("--password", required=True)`,
 		"c.yml":            "# --password overrides this\nhelp: give --password instead",
+		"fetch.yml":        "credentials: same-origin",
+		"Makefile":         "TOKEN := $(shell cat token)\nsecrets: build\n\t./rotate --password $(PW)\nget-token: install\n",
 		"login.py":         "password = 'plain-words-here'",
 		"README.md":        "password: plain-words-here",
 	} {

@@ -31,6 +31,8 @@ var tags = []struct {
 	{"scratchpad", reasoningOpen, reasoningClose, dialectLeading},
 	{"reasoning_scratchpad", reasoningOpen, reasoningClose, dialectLeading},
 	{"inner_monologue", reasoningOpen, reasoningClose, dialectLeading},
+	{"unused94", reasoningOpen, text, ""}, // MedGemma
+	{"unused95", reasoningClose, text, ""},
 
 	{"tool_response", resultOpen, resultClose, ""},
 	{"tool_result", resultOpen, resultClose, ""},
@@ -146,6 +148,8 @@ var brackets = []struct {
 	{"[/INST]", turnEnd, ""},
 	{"[THINK]", reasoningOpen, dialectThink},
 	{"[/THINK]", reasoningClose, dialectThink},
+	// MiniMax
+	{"[e~[", turnEnd, ""},
 	// Apriel, and what llama.cpp's programs print
 	{"[BEGIN FINAL RESPONSE]", reasoningClose, dialectThink},
 	{"[END FINAL RESPONSE]", turnEnd, ""},
