@@ -56,7 +56,8 @@ func testServer() *server.MCPServer {
 	})
 	add("hang", false, func(ctx context.Context, _ mcp.CallToolRequest) *mcp.CallToolResult {
 		<-ctx.Done()
-		return mcp.NewToolResultText("")
+		os.Exit(1) // a last answer could still reach the client
+		return nil
 	})
 	return s
 }
