@@ -160,7 +160,10 @@ func TestPruningSparesChangesForTheFullTime(t *testing.T) {
 	opts := options(t)
 	m := scripted(t, opts, writes)
 	applied, waiting := finish(t, m, Request{Task: "a", Access: "edit"}).ID, finish(t, m, Request{Task: "b", Access: "propose"}).ID
-	finish(t, scripted(t, opts, says("Nothing to change.")), Request{Access: "edit"})
+	other := scripted(t, opts, says("Nothing to change."))
+	finish(t, other, Request{Access: "edit"})
+	m.tasks.Wait() // each tidies the disk after its first run
+	other.tasks.Wait()
 	prune := func(age time.Duration) []string {
 		for _, id := range m.history.Store.IDs() {
 			must(t, os.Chtimes(filepath.Join(opts.StateDir, "runs", id), time.Time{}, time.Now().Add(-age)))

@@ -123,6 +123,7 @@ func TestUndoingAnOldKilledEditSparesLaterWork(t *testing.T) {
 
 // passTime makes each stored run older, and prunes with no room to spare.
 func passTime(t testing.TB, m *Manager, opts Options, passed time.Duration) {
+	m.tasks.Wait() // clearing away a copy makes its run's folder new
 	for _, id := range m.history.Store.IDs() {
 		folder := filepath.Join(opts.StateDir, "runs", id)
 		info, err := os.Stat(folder)
