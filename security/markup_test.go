@@ -405,6 +405,17 @@ func TestBareJSONIsACallOnlyIfItNamesATool(t *testing.T) {
 	}
 }
 
+func TestAToolsOwnTagWithAttributesIsHidden(t *testing.T) {
+	for _, form := range []string{
+		`<read_file id="1"><path>a</path></read_file>`, `<read_file id="1">{"path": "a"}</read_file>`,
+		`<read_file"><parameter name="path">a</parameter></invoke>`,
+	} {
+		if got := runSplit(t, NewFilter(), StreamOptions{}, "I will.\n"+form+"\n\nDone."); got.text != "I will.\n\n\nDone." {
+			t.Errorf("%q gave %#v", form, got)
+		}
+	}
+}
+
 func TestACallInAFormOfTheModelsOwnIsHiddenAndDoesNotRun(t *testing.T) {
 	const call = `{"name": "write_file", "arguments": {"path": "a", "content": "<b>"}}`
 	for _, form := range []string{

@@ -93,6 +93,7 @@ type Filter struct {
 	recorded     int // bytes in Calls
 
 	improvisedCloser string // ends the open block, if the model made up its tag
+	improviseFrom    int    // past the last block's start, where the text goes on if that hid nothing
 }
 
 // New returns a filter at the start of a turn.
@@ -180,7 +181,7 @@ func (f *Filter) inText() bool {
 		return false
 	}
 	m := f.markerAt(f.pos)
-	if m.kind == text && (s[0] == '<' || s[0] == '{' || s[0] == '[') {
+	if m.kind == text && f.pos >= f.improviseFrom && (s[0] == '<' || s[0] == '{' || s[0] == '[') {
 		m = f.readImprovised(m)
 	}
 	if s[0] == '.' && (len(f.recent) == 0 || f.recent[len(f.recent)-1] != '\n') { // dots start a marker only at a line's start
@@ -236,6 +237,7 @@ func (f *Filter) hide(m marker) bool {
 		f.improvisedCloser = "</" + m.name + ">"
 	}
 	start := f.pos
+	f.improviseFrom = start + 1
 	f.hideTo(start + m.size)
 	switch m.kind {
 	case reasoningOpen:

@@ -26,6 +26,9 @@ func (f *Filter) readImprovised(m marker) marker {
 		call.size = size
 	case strings.Contains(call.name, "_") && f.isTool(call.name) && l.peek(func(b byte) bool { return b == '<' || b == '"' }):
 		// A name of one word, such as "read", is as likely to be XML.
+		if size > len("<"+call.name+">") { // the block reads only a bare tag as the call's name
+			call.size = size
+		}
 	default:
 		call = m
 	}
