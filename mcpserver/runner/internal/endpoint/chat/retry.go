@@ -30,7 +30,7 @@ func (c *Client) backOff(ctx context.Context, failures *int, cause error) error 
 	}
 	delay := firstDelay << *failures
 	delay += rand.N(delay / 4) // so that runs which failed together do not return together
-	if deadline, ok := ctx.Deadline(); ok && asked > time.Until(deadline) {
+	if deadline, ok := ctx.Deadline(); ok && asked > max(time.Until(deadline), 0) {
 		return fmt.Errorf("try again in %s, as the server asks, which is past this run's time limit: %w", asked.Round(time.Second), cause)
 	}
 	if asked <= 0 {
